@@ -1,0 +1,1 @@
+"""Message classes and gRPC stubs, generated from protos/ by `make stubs`."""

@@ -1,0 +1,100 @@
+from scorewire.v1 import retrieval_pb2 as _retrieval_pb2
+from scorewire.v1 import store_pb2 as _store_pb2
+from scorewire.v1 import tracking_pb2 as _tracking_pb2
+from google.protobuf.internal import containers as _containers
+from google.protobuf.internal import enum_type_wrapper as _enum_type_wrapper
+from google.protobuf import descriptor as _descriptor
+from google.protobuf import message as _message
+from typing import ClassVar as _ClassVar, Iterable as _Iterable, Mapping as _Mapping, Optional as _Optional, Union as _Union
+
+DESCRIPTOR: _descriptor.FileDescriptor
+
+class PlotKind(int, metaclass=_enum_type_wrapper.EnumTypeWrapper):
+    __slots__ = ()
+    PLOT_KIND_UNSPECIFIED: _ClassVar[PlotKind]
+    PLOT_KIND_PR_BY_RANK: _ClassVar[PlotKind]
+    PLOT_KIND_PR_BY_RADIUS: _ClassVar[PlotKind]
+    PLOT_KIND_PRECISION_AT_K: _ClassVar[PlotKind]
+    PLOT_KIND_DISTANCES: _ClassVar[PlotKind]
+    PLOT_KIND_SUCCESS: _ClassVar[PlotKind]
+    PLOT_KIND_PRECISION: _ClassVar[PlotKind]
+    PLOT_KIND_NORM_PRECISION: _ClassVar[PlotKind]
+    PLOT_KIND_OVERLAP_BY_FRAME: _ClassVar[PlotKind]
+    PLOT_KIND_ERROR_BY_FRAME: _ClassVar[PlotKind]
+    PLOT_KIND_ATTRIBUTES: _ClassVar[PlotKind]
+    PLOT_KIND_STEPS: _ClassVar[PlotKind]
+
+class ImageFormat(int, metaclass=_enum_type_wrapper.EnumTypeWrapper):
+    __slots__ = ()
+    IMAGE_FORMAT_UNSPECIFIED: _ClassVar[ImageFormat]
+    IMAGE_FORMAT_PNG: _ClassVar[ImageFormat]
+    IMAGE_FORMAT_SVG: _ClassVar[ImageFormat]
+    IMAGE_FORMAT_PDF: _ClassVar[ImageFormat]
+PLOT_KIND_UNSPECIFIED: PlotKind
+PLOT_KIND_PR_BY_RANK: PlotKind
+PLOT_KIND_PR_BY_RADIUS: PlotKind
+PLOT_KIND_PRECISION_AT_K: PlotKind
+PLOT_KIND_DISTANCES: PlotKind
+PLOT_KIND_SUCCESS: PlotKind
+PLOT_KIND_PRECISION: PlotKind
+PLOT_KIND_NORM_PRECISION: PlotKind
+PLOT_KIND_OVERLAP_BY_FRAME: PlotKind
+PLOT_KIND_ERROR_BY_FRAME: PlotKind
+PLOT_KIND_ATTRIBUTES: PlotKind
+PLOT_KIND_STEPS: PlotKind
+IMAGE_FORMAT_UNSPECIFIED: ImageFormat
+IMAGE_FORMAT_PNG: ImageFormat
+IMAGE_FORMAT_SVG: ImageFormat
+IMAGE_FORMAT_PDF: ImageFormat
+
+class LineStyle(_message.Message):
+    __slots__ = ("name", "color", "dash", "width")
+    NAME_FIELD_NUMBER: _ClassVar[int]
+    COLOR_FIELD_NUMBER: _ClassVar[int]
+    DASH_FIELD_NUMBER: _ClassVar[int]
+    WIDTH_FIELD_NUMBER: _ClassVar[int]
+    name: str
+    color: str
+    dash: str
+    width: float
+    def __init__(self, name: _Optional[str] = ..., color: _Optional[str] = ..., dash: _Optional[str] = ..., width: _Optional[float] = ...) -> None: ...
+
+class PlotRequest(_message.Message):
+    __slots__ = ("retrieval", "tracking", "runs", "kinds", "sequence", "format", "width", "height", "dpi", "styles")
+    RETRIEVAL_FIELD_NUMBER: _ClassVar[int]
+    TRACKING_FIELD_NUMBER: _ClassVar[int]
+    RUNS_FIELD_NUMBER: _ClassVar[int]
+    KINDS_FIELD_NUMBER: _ClassVar[int]
+    SEQUENCE_FIELD_NUMBER: _ClassVar[int]
+    FORMAT_FIELD_NUMBER: _ClassVar[int]
+    WIDTH_FIELD_NUMBER: _ClassVar[int]
+    HEIGHT_FIELD_NUMBER: _ClassVar[int]
+    DPI_FIELD_NUMBER: _ClassVar[int]
+    STYLES_FIELD_NUMBER: _ClassVar[int]
+    retrieval: _containers.RepeatedCompositeFieldContainer[_retrieval_pb2.RetrievalResult]
+    tracking: _containers.RepeatedCompositeFieldContainer[_tracking_pb2.TrackingResult]
+    runs: _containers.RepeatedCompositeFieldContainer[_store_pb2.Run]
+    kinds: _containers.RepeatedScalarFieldContainer[PlotKind]
+    sequence: str
+    format: ImageFormat
+    width: float
+    height: float
+    dpi: int
+    styles: _containers.RepeatedCompositeFieldContainer[LineStyle]
+    def __init__(self, retrieval: _Optional[_Iterable[_Union[_retrieval_pb2.RetrievalResult, _Mapping]]] = ..., tracking: _Optional[_Iterable[_Union[_tracking_pb2.TrackingResult, _Mapping]]] = ..., runs: _Optional[_Iterable[_Union[_store_pb2.Run, _Mapping]]] = ..., kinds: _Optional[_Iterable[_Union[PlotKind, str]]] = ..., sequence: _Optional[str] = ..., format: _Optional[_Union[ImageFormat, str]] = ..., width: _Optional[float] = ..., height: _Optional[float] = ..., dpi: _Optional[int] = ..., styles: _Optional[_Iterable[_Union[LineStyle, _Mapping]]] = ...) -> None: ...
+
+class Image(_message.Message):
+    __slots__ = ("file_name", "media_type", "data")
+    FILE_NAME_FIELD_NUMBER: _ClassVar[int]
+    MEDIA_TYPE_FIELD_NUMBER: _ClassVar[int]
+    DATA_FIELD_NUMBER: _ClassVar[int]
+    file_name: str
+    media_type: str
+    data: bytes
+    def __init__(self, file_name: _Optional[str] = ..., media_type: _Optional[str] = ..., data: _Optional[bytes] = ...) -> None: ...
+
+class PlotResponse(_message.Message):
+    __slots__ = ("images",)
+    IMAGES_FIELD_NUMBER: _ClassVar[int]
+    images: _containers.RepeatedCompositeFieldContainer[Image]
+    def __init__(self, images: _Optional[_Iterable[_Union[Image, _Mapping]]] = ...) -> None: ...

@@ -1,0 +1,1 @@
+"""The scorewire service: metrics, plots, store and gRPC serving."""
