@@ -1,0 +1,55 @@
+"""Every way in which the service refuses a call, with its gRPC status code."""
+
+
+class ServiceError(Exception):
+    """A refusal. The message is one line and enough on its own."""
+
+    status = "INTERNAL"
+
+
+class InvalidInput(ServiceError):
+    status = "INVALID_ARGUMENT"
+
+
+class NotFound(ServiceError):
+    status = "NOT_FOUND"
+
+
+class AlreadyExists(ServiceError):
+    status = "ALREADY_EXISTS"
+
+
+class Unauthenticated(ServiceError):
+    status = "UNAUTHENTICATED"
+
+
+class PermissionDenied(ServiceError):
+    status = "PERMISSION_DENIED"
+
+
+class NotConfigured(ServiceError):
+    status = "FAILED_PRECONDITION"
+
+
+class LimitExceeded(ServiceError):
+    status = "RESOURCE_EXHAUSTED"
+
+
+class Unavailable(ServiceError):
+    status = "UNAVAILABLE"
+
+
+class StreamCut(ServiceError):
+    status = "ABORTED"
+
+
+class DeadlineExceeded(ServiceError):
+    status = "DEADLINE_EXCEEDED"
+
+
+class Cancelled(ServiceError):
+    status = "CANCELLED"
+
+
+class DataLoss(ServiceError):
+    status = "DATA_LOSS"
