@@ -1,0 +1,59 @@
+"""Which charts a request asks for."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+from scorewire.v1.plots_pb2 import PlotKind, PlotRequest
+from scorewire_server import limits
+from scorewire_server.errors import InvalidInput, LimitExceeded
+from scorewire_server.plots.chart import Chart, MissingData, Source
+from scorewire_server.plots.retrieval import retrieval_source
+from scorewire_server.plots.runs import runs_source
+from scorewire_server.plots.tracking import tracking_sources
+
+
+def sources_of(request: PlotRequest) -> list[Source]:
+    given = [field for field in ("retrieval", "tracking", "runs") if getattr(request, field)]
+    if len(given) != 1:
+        raise InvalidInput(f"a plot takes one of retrieval, tracking and runs; got {' and '.join(given) or 'none'}")
+    if request.tracking:
+        return tracking_sources(request.tracking, request.sequence)
+    if request.sequence:
+        raise InvalidInput(f"a sequence can be plotted only from tracking results, not from {given[0]}")
+    return [retrieval_source(request.retrieval) if request.retrieval else runs_source(request.runs)]
+
+
+def select_charts(sources: Sequence[Source], kinds: Sequence[PlotKind]) -> list[Chart]:
+    """The charts of the kinds asked for, each of which some source must have; with none, all that the data allow."""
+    asked = list(dict.fromkeys(kinds))
+    for kind in asked:
+        if kind not in sources[0].builders:
+            offered = ", ".join(map(_kind_name, sources[0].builders))
+            raise InvalidInput(f"plot kind {_kind_name(kind)} does not apply to these results; expected {offered}")
+    charts: list[Chart] = []
+    drawn: set[PlotKind] = set()
+    reasons: dict[PlotKind, MissingData] = {}
+    for source in sources:
+        for kind in asked or source.default_kinds:
+            try:
+                for chart in source.builders[kind]():
+                    _check_room(charts)
+                    charts.append(replace(chart, name=source.prefix + chart.name))
+                    drawn.add(kind)
+            except MissingData as reason:
+                if kind in source.required_kinds:
+                    raise
+                reasons.setdefault(kind, reason)
+    for kind, cause in reasons.items():
+        if not charts or (asked and kind not in drawn):
+            raise InvalidInput(f"cannot draw {_kind_name(kind) if asked else 'any plot'}: {cause}")
+    return charts
+
+
+def _check_room(charts: Sequence[Chart]) -> None:
+    if len(charts) == limits.MAX_PLOT_IMAGES:
+        raise LimitExceeded(f"the call would draw more than {limits.MAX_PLOT_IMAGES} images; ask for fewer kinds")
+
+
+def _kind_name(kind: PlotKind) -> str:
+    return PlotKind.Name(kind).removeprefix("PLOT_KIND_").lower() if kind in PlotKind.values() else str(kind)

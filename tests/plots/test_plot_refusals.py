@@ -1,0 +1,134 @@
+"""A malformed request gets a clear refusal, and never another exception."""
+
+import random
+
+import pytest
+from plot_samples import TRACKERS, images, method, run, svg_texts, tracking
+
+from scorewire.v1 import plots_pb2
+from scorewire_server import limits
+from scorewire_server.errors import InvalidInput, LimitExceeded
+from scorewire_server.plots import render
+
+NAN, INF = float("nan"), float("inf")
+RUNS = {"runs": [run()]}
+
+
+def ranked(precision, recall):
+    return {"retrieval": [{"pr_by_rank": {"k": [1], "precision": precision, "recall": recall}}]}
+
+
+def tracked(figure="success_auc", **tracker):
+    return {"tracking": [{"definition": {"success_figure": figure}, "trackers": [tracker]}]}
+
+
+@pytest.mark.parametrize(
+    ("fields", "message"),
+    [
+        ({}, "got none"),
+        ({**RUNS, "retrieval": [method()]}, "got retrieval and runs"),
+        ({**RUNS, "format": 9}, "format 9"),
+        ({**RUNS, "width": -1}, "width in inches is -1"),
+        ({**RUNS, "height": NAN}, "height in inches is nan"),
+        ({**RUNS, "dpi": 1}, "dpi is 1"),
+        ({**RUNS, "kinds": [0]}, "unspecified does not apply"),
+        ({**RUNS, "kinds": [99]}, "99 does not apply"),
+        ({**RUNS, "sequence": "Bolt"}, "only from tracking"),
+        ({**RUNS, "styles": [{"name": "x"}]}, "style for 'x'.*'ana/baseline'"),
+        ({**RUNS, "styles": [{"name": "ana/baseline", "color": "C0"}]}, "colour 'C0'"),
+        ({**RUNS, "styles": [{"name": "ana/baseline", "dash": "--"}]}, "dash '--'"),
+        ({**RUNS, "styles": [{"name": "ana/baseline", "width": INF}]}, "width.*inf"),
+        ({"runs": [run(), run(figure="success_auc")]}, "share a figure"),
+        ({"runs": [{"name": "new"}]}, "'new' is empty"),
+        ({"retrieval": [{"map": 0.5}]}, "cannot draw any plot: pr_by_rank of 'method 1' is empty"),
+        (ranked([1], [1, 1]), "2 and 1 values"),
+        (ranked([NAN], [1]), "holds nan"),
+        (ranked([1], [1e300]), "holds 1e.300"),
+        ({**ranked([1], [1]), "kinds": [plots_pb2.PLOT_KIND_DISTANCES]}, "no distances"),
+        (tracked("sequences"), "figure 'sequences'"),
+        (tracked(evaluation="XRE"), "'XRE'"),
+        (tracked(precision_curve={"threshold": [1], "value": [1]}), "success_curve of 'tracker 1' is empty"),
+        ({"tracking": [tracking(), tracking(protocol="lasot")]}, "'otb', 'lasot'"),
+        ({"tracking": [tracking()], "sequence": "Car"}, "no sequence 'Car'.*'Shaking', 'Bolt'"),
+        ({"tracking": [tracking()], "kinds": [plots_pb2.PLOT_KIND_ERROR_BY_FRAME]}, "one sequence"),
+        ({"tracking": [tracking()], "kinds": [plots_pb2.PLOT_KIND_ATTRIBUTES]}, "no attribute"),
+        ({"tracking": [tracking(TRACKERS)], "width": 2, "height": 1.5}, "too small"),
+    ],
+)
+def test_invalid_input(fields, message):
+    with pytest.raises(InvalidInput, match=message):
+        images(**fields)
+
+
+@pytest.mark.parametrize(
+    ("fields", "message"),
+    [
+        ({**RUNS, "width": 30, "dpi": 2400}, "pixels"),
+        ({"runs": [run()] * (limits.MAX_PLOT_LINES + 1)}, "lines"),
+        ({"runs": [run("x" * (limits.MAX_NAME_LENGTH + 1))]}, "characters"),
+        ({"runs": [run("W" * 200)] * 20, "width": 1.5}, "height"),
+        ({"tracking": [tracking(["a"], attributes=list(map(str, range(limits.MAX_PLOT_IMAGES // 2))))]}, "images"),
+    ],
+)
+def test_limits(fields, message):
+    with pytest.raises(LimitExceeded, match=message):
+        images(**fields)
+
+
+def odd_value(rng, field):
+    if field.type == field.TYPE_DOUBLE:
+        return rng.choice([NAN, INF, -INF, -1, 0, 5e-324, 1e-9, 0.5, 1, 2, 1e15, 1e99, -1e99, 1e308])
+    if field.type == field.TYPE_STRING:
+        return rng.choice(["", " ", "all", "plain", "fps", "name", "\x00", "$\\x{$", "../深", "\u0301😀", "x" * 200])
+    return rng.choice([0, 1] if field.type == field.TYPE_BOOL else [0, 1, 5, 9, 10, 99, 2**31 - 1])
+
+
+def damage(rng, message):
+    """Changes one field, at any depth."""
+    present = [field for field, _ in message.ListFields()]
+    nested = [field for field in present if field.message_type]
+    field = rng.choice(rng.choice([nested, nested, present, []]) or message.DESCRIPTOR.fields)
+    value = getattr(message, field.name)
+    repeated = hasattr(value, "append")
+    if rng.random() < 0.1:
+        message.ClearField(field.name)
+    elif field.message_type:
+        damage(rng, (rng.choice(value) if value else value.add()) if repeated else value)
+    elif not repeated:
+        setattr(message, field.name, odd_value(rng, field))
+    elif value and rng.random() < 0.7:
+        value[rng.randrange(len(value))] = odd_value(rng, field)
+    else:
+        value.append(odd_value(rng, field))
+
+
+SOUND = [
+    {"retrieval": [method("a"), method("b")]},
+    {"tracking": [tracking(attributes=["IV"], frames=3)]},
+    {"tracking": [tracking(protocol="plain", sequences=["Bolt"], frames=3)]},
+    {"tracking": [{"protocol": "all", "protocols": [tracking(frames=3)]}]},
+    {"runs": [run(), {"name": "new", "steps": [{"figure": "map", "score": 0.5}]}]},
+]
+KINDS = [(1, 2, 3, 4), (5, 6, 7, 10), (5, 6, 7, 8, 9), (5, 6), (11,)]
+
+
+@pytest.mark.parametrize("seed", range(10))
+def test_damaged_requests_are_drawn_or_refused(seed):
+    rng = random.Random(seed)
+    for fields, kinds in [*zip(SOUND, KINDS, strict=True)] * 3:
+        request = plots_pb2.PlotRequest(**fields, kinds=[rng.choice(kinds)], format=rng.choice([1, 2, 2, 3]), dpi=30)
+        for _ in range(rng.randint(1, 8)):
+            damage(rng, request)
+        try:
+            response = render(request)
+        except (InvalidInput, LimitExceeded) as refusal:
+            assert str(refusal).isprintable()
+        else:
+            assert response.images
+            assert all(svg_texts(image.data) for image in response.images if image.file_name.endswith(".svg"))
+
+
+@pytest.mark.parametrize("scores", [[0], [1e100, -1e100], [5e-324, 0], [1e15, 1e15 + 1], [0.5, 0.5000002]])
+def test_extreme_ranges_are_drawn(scores):
+    steps = [{"step": 2**32 - 2 + i, "score": score} for i, score in enumerate(scores)]
+    assert svg_texts(images(runs=[{"steps": steps}], format=plots_pb2.IMAGE_FORMAT_SVG)["steps.svg"])[-1] == "run 1"
