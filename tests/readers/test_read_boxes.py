@@ -94,6 +94,7 @@ def test_damaged_box_text(tmp_path, either_parser, text, message):
 
 
 def test_both_parsers_give_the_same_bits(tmp_path, monkeypatch):
+    pytest.importorskip("pyarrow")
     rng = np.random.default_rng(0)
     files = []
     for index, (separator, style) in enumerate(

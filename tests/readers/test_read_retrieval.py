@@ -84,6 +84,7 @@ def test_long_ids_keep_every_digit():
         ("#DIV/0!\n4\n5\n", "query_labels", "line 1: column 1"),
         ("a.jpg\nb.jpg\n", "query_labels", "line 1: 'a.jpg' is an image"),
         ("a.jpg,3 17\nb.jpg,4 5\n", "query_labels", "line 1: '3 17' is several numbers"),
+        ('"a.jpg 0 1"\n"b.jpg 1 0"\n', "query_labels", "line 2: 'b.jpg 1 0' is a path and its values"),
         ("label\n", "query_labels", "line 1: a header with no rows"),
         ("cat,dog\ncat,owl\nowl,dog\n", "query_labels", "2 columns of text"),
         ("1100\n110\n1001\n", "query_codes", "line 2: '110' is not 4 bits"),

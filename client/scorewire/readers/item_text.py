@@ -37,6 +37,9 @@ class Shard:
 
 def read_item_text(file: Entry, content: Content) -> Shard:
     table = parse_table(file.path, file.read())
+    cell = table.rows[-1].partition("\t")[0].strip()
+    if any(word.lower().endswith(IMAGE_SUFFIXES) for word in cell.split()[:-1]):  # A list saved from a spreadsheet.
+        raise table.error(-1, f"{cell[:40]!r} is a path and its values in one cell; use one separator and no quotes")
     numbered = table.starts_with_column_numbers()
     if numbered and len(table.kinds) > 2:
         table.take_header()
