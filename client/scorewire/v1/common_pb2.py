@@ -14,7 +14,7 @@ _sym_db = _symbol_database.Default()
 
 
 
-DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x19scorewire/v1/common.proto\x12\x0cscorewire.v1\"?\n\x05\x43hunk\x12\x0c\n\x04\x64\x61ta\x18\x01 \x01(\x0c\x12\x18\n\x0btotal_bytes\x18\x02 \x01(\rH\x00\x88\x01\x01\x42\x0e\n\x0c_total_bytes\"@\n\tBootstrap\x12\x11\n\tresamples\x18\x01 \x01(\r\x12\x0c\n\x04seed\x18\x02 \x01(\r\x12\x12\n\nconfidence\x18\x03 \x01(\x01\"Q\n\x08Interval\x12\x0b\n\x03low\x18\x01 \x01(\x01\x12\x0c\n\x04high\x18\x02 \x01(\x01\x12*\n\tbootstrap\x18\x03 \x01(\x0b\x32\x17.scorewire.v1.Bootstrap\"H\n\x06Record\x12\x0b\n\x03run\x18\x01 \x01(\t\x12\x0c\n\x04step\x18\x02 \x01(\r\x12\x0f\n\x07replace\x18\x03 \x01(\x08\x12\x12\n\nrequest_id\x18\x04 \x01(\tb\x06proto3')
+DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x19scorewire/v1/common.proto\x12\x0cscorewire.v1\"?\n\x05\x43hunk\x12\x0c\n\x04\x64\x61ta\x18\x01 \x01(\x0c\x12\x18\n\x0btotal_bytes\x18\x02 \x01(\rH\x00\x88\x01\x01\x42\x0e\n\x0c_total_bytes\"@\n\tBootstrap\x12\x11\n\tresamples\x18\x01 \x01(\r\x12\x0c\n\x04seed\x18\x02 \x01(\r\x12\x12\n\nconfidence\x18\x03 \x01(\x01\"Q\n\x08Interval\x12\x0b\n\x03low\x18\x01 \x01(\x01\x12\x0c\n\x04high\x18\x02 \x01(\x01\x12*\n\tbootstrap\x18\x03 \x01(\x0b\x32\x17.scorewire.v1.Bootstrap\"\xa5\x01\n\nDifference\x12\r\n\x05\x66irst\x18\x01 \x01(\t\x12\x0e\n\x06second\x18\x02 \x01(\t\x12\x13\n\x0b\x66irst_score\x18\x03 \x01(\x01\x12\x14\n\x0csecond_score\x18\x04 \x01(\x01\x12\x12\n\ndifference\x18\x05 \x01(\x01\x12(\n\x08interval\x18\x06 \x01(\x0b\x32\x16.scorewire.v1.Interval\x12\x0f\n\x07p_value\x18\x07 \x01(\x01\"\\\n\nComparison\x12\x0e\n\x06\x66igure\x18\x01 \x01(\t\x12\x0f\n\x07samples\x18\x02 \x01(\r\x12-\n\x0b\x64ifferences\x18\x03 \x03(\x0b\x32\x18.scorewire.v1.Difference\"H\n\x06Record\x12\x0b\n\x03run\x18\x01 \x01(\t\x12\x0c\n\x04step\x18\x02 \x01(\r\x12\x0f\n\x07replace\x18\x03 \x01(\x08\x12\x12\n\nrequest_id\x18\x04 \x01(\tb\x06proto3')
 
 _globals = globals()
 _builder.BuildMessageAndEnumDescriptors(DESCRIPTOR, _globals)
@@ -27,6 +27,10 @@ if _descriptor._USE_C_DESCRIPTORS == False:
   _globals['_BOOTSTRAP']._serialized_end=172
   _globals['_INTERVAL']._serialized_start=174
   _globals['_INTERVAL']._serialized_end=255
-  _globals['_RECORD']._serialized_start=257
-  _globals['_RECORD']._serialized_end=329
+  _globals['_DIFFERENCE']._serialized_start=258
+  _globals['_DIFFERENCE']._serialized_end=423
+  _globals['_COMPARISON']._serialized_start=425
+  _globals['_COMPARISON']._serialized_end=517
+  _globals['_RECORD']._serialized_start=519
+  _globals['_RECORD']._serialized_end=591
 # @@protoc_insertion_point(module_scope)

@@ -1,6 +1,7 @@
+from google.protobuf.internal import containers as _containers
 from google.protobuf import descriptor as _descriptor
 from google.protobuf import message as _message
-from typing import ClassVar as _ClassVar, Mapping as _Mapping, Optional as _Optional, Union as _Union
+from typing import ClassVar as _ClassVar, Iterable as _Iterable, Mapping as _Mapping, Optional as _Optional, Union as _Union
 
 DESCRIPTOR: _descriptor.FileDescriptor
 
@@ -31,6 +32,34 @@ class Interval(_message.Message):
     high: float
     bootstrap: Bootstrap
     def __init__(self, low: _Optional[float] = ..., high: _Optional[float] = ..., bootstrap: _Optional[_Union[Bootstrap, _Mapping]] = ...) -> None: ...
+
+class Difference(_message.Message):
+    __slots__ = ("first", "second", "first_score", "second_score", "difference", "interval", "p_value")
+    FIRST_FIELD_NUMBER: _ClassVar[int]
+    SECOND_FIELD_NUMBER: _ClassVar[int]
+    FIRST_SCORE_FIELD_NUMBER: _ClassVar[int]
+    SECOND_SCORE_FIELD_NUMBER: _ClassVar[int]
+    DIFFERENCE_FIELD_NUMBER: _ClassVar[int]
+    INTERVAL_FIELD_NUMBER: _ClassVar[int]
+    P_VALUE_FIELD_NUMBER: _ClassVar[int]
+    first: str
+    second: str
+    first_score: float
+    second_score: float
+    difference: float
+    interval: Interval
+    p_value: float
+    def __init__(self, first: _Optional[str] = ..., second: _Optional[str] = ..., first_score: _Optional[float] = ..., second_score: _Optional[float] = ..., difference: _Optional[float] = ..., interval: _Optional[_Union[Interval, _Mapping]] = ..., p_value: _Optional[float] = ...) -> None: ...
+
+class Comparison(_message.Message):
+    __slots__ = ("figure", "samples", "differences")
+    FIGURE_FIELD_NUMBER: _ClassVar[int]
+    SAMPLES_FIELD_NUMBER: _ClassVar[int]
+    DIFFERENCES_FIELD_NUMBER: _ClassVar[int]
+    figure: str
+    samples: int
+    differences: _containers.RepeatedCompositeFieldContainer[Difference]
+    def __init__(self, figure: _Optional[str] = ..., samples: _Optional[int] = ..., differences: _Optional[_Iterable[_Union[Difference, _Mapping]]] = ...) -> None: ...
 
 class Record(_message.Message):
     __slots__ = ("run", "step", "replace", "request_id")

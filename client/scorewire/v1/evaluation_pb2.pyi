@@ -128,29 +128,11 @@ class CompareRequest(_message.Message):
     bootstrap: _common_pb2.Bootstrap
     def __init__(self, retrieval: _Optional[_Iterable[_Union[_retrieval_pb2.RetrievalResult, _Mapping]]] = ..., tracking: _Optional[_Iterable[_Union[_tracking_pb2.TrackingResult, _Mapping]]] = ..., bootstrap: _Optional[_Union[_common_pb2.Bootstrap, _Mapping]] = ...) -> None: ...
 
-class Difference(_message.Message):
-    __slots__ = ("first", "second", "difference", "interval", "p_value")
-    FIRST_FIELD_NUMBER: _ClassVar[int]
-    SECOND_FIELD_NUMBER: _ClassVar[int]
-    DIFFERENCE_FIELD_NUMBER: _ClassVar[int]
-    INTERVAL_FIELD_NUMBER: _ClassVar[int]
-    P_VALUE_FIELD_NUMBER: _ClassVar[int]
-    first: str
-    second: str
-    difference: float
-    interval: _common_pb2.Interval
-    p_value: float
-    def __init__(self, first: _Optional[str] = ..., second: _Optional[str] = ..., difference: _Optional[float] = ..., interval: _Optional[_Union[_common_pb2.Interval, _Mapping]] = ..., p_value: _Optional[float] = ...) -> None: ...
-
 class CompareResponse(_message.Message):
-    __slots__ = ("figure", "samples", "differences")
-    FIGURE_FIELD_NUMBER: _ClassVar[int]
-    SAMPLES_FIELD_NUMBER: _ClassVar[int]
-    DIFFERENCES_FIELD_NUMBER: _ClassVar[int]
-    figure: str
-    samples: int
-    differences: _containers.RepeatedCompositeFieldContainer[Difference]
-    def __init__(self, figure: _Optional[str] = ..., samples: _Optional[int] = ..., differences: _Optional[_Iterable[_Union[Difference, _Mapping]]] = ...) -> None: ...
+    __slots__ = ("comparison",)
+    COMPARISON_FIELD_NUMBER: _ClassVar[int]
+    comparison: _common_pb2.Comparison
+    def __init__(self, comparison: _Optional[_Union[_common_pb2.Comparison, _Mapping]] = ...) -> None: ...
 
 class CallInChunksRequest(_message.Message):
     __slots__ = ("method", "chunk")

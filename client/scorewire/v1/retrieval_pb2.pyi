@@ -269,3 +269,11 @@ class RetrievalResult(_message.Message):
     bits: int
     labels_digest: str
     def __init__(self, name: _Optional[str] = ..., map: _Optional[float] = ..., map_tie_aware: _Optional[float] = ..., precision_at_k: _Optional[float] = ..., recall_at_k: _Optional[float] = ..., ndcg: _Optional[float] = ..., acg: _Optional[float] = ..., wap: _Optional[float] = ..., map_interval: _Optional[_Union[_common_pb2.Interval, _Mapping]] = ..., cutoffs: _Optional[_Iterable[_Union[CutoffScores, _Mapping]]] = ..., pr_by_rank: _Optional[_Union[RankCurve, _Mapping]] = ..., pr_by_radius: _Optional[_Union[RadiusCurve, _Mapping]] = ..., distances: _Optional[_Union[DistanceShares, _Mapping]] = ..., definition: _Optional[_Union[RetrievalDefinition, _Mapping]] = ..., notes: _Optional[_Iterable[str]] = ..., queries: _Optional[int] = ..., gallery: _Optional[int] = ..., bits: _Optional[int] = ..., labels_digest: _Optional[str] = ...) -> None: ...
+
+class RetrievalReport(_message.Message):
+    __slots__ = ("results", "comparison")
+    RESULTS_FIELD_NUMBER: _ClassVar[int]
+    COMPARISON_FIELD_NUMBER: _ClassVar[int]
+    results: _containers.RepeatedCompositeFieldContainer[RetrievalResult]
+    comparison: _common_pb2.Comparison
+    def __init__(self, results: _Optional[_Iterable[_Union[RetrievalResult, _Mapping]]] = ..., comparison: _Optional[_Union[_common_pb2.Comparison, _Mapping]] = ...) -> None: ...

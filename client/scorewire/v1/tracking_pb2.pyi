@@ -18,7 +18,7 @@ RUN_KIND_TRE: RunKind
 RUN_KIND_SRE: RunKind
 
 class TrackingOptions(_message.Message):
-    __slots__ = ("protocol", "per_frame", "first_run", "allow_incomplete", "overlap_thresholds", "error_thresholds", "norm_error_thresholds", "bootstrap", "dataset", "sequences", "record", "notes")
+    __slots__ = ("protocol", "per_frame", "first_run", "allow_incomplete", "overlap_thresholds", "error_thresholds", "norm_error_thresholds", "bootstrap", "dataset", "sequences", "record", "notes", "compare")
     PROTOCOL_FIELD_NUMBER: _ClassVar[int]
     PER_FRAME_FIELD_NUMBER: _ClassVar[int]
     FIRST_RUN_FIELD_NUMBER: _ClassVar[int]
@@ -31,6 +31,7 @@ class TrackingOptions(_message.Message):
     SEQUENCES_FIELD_NUMBER: _ClassVar[int]
     RECORD_FIELD_NUMBER: _ClassVar[int]
     NOTES_FIELD_NUMBER: _ClassVar[int]
+    COMPARE_FIELD_NUMBER: _ClassVar[int]
     protocol: str
     per_frame: bool
     first_run: bool
@@ -43,7 +44,8 @@ class TrackingOptions(_message.Message):
     sequences: _containers.RepeatedScalarFieldContainer[str]
     record: _common_pb2.Record
     notes: _containers.RepeatedScalarFieldContainer[str]
-    def __init__(self, protocol: _Optional[str] = ..., per_frame: bool = ..., first_run: bool = ..., allow_incomplete: bool = ..., overlap_thresholds: _Optional[_Iterable[float]] = ..., error_thresholds: _Optional[_Iterable[float]] = ..., norm_error_thresholds: _Optional[_Iterable[float]] = ..., bootstrap: _Optional[_Union[_common_pb2.Bootstrap, _Mapping]] = ..., dataset: _Optional[str] = ..., sequences: _Optional[_Iterable[str]] = ..., record: _Optional[_Union[_common_pb2.Record, _Mapping]] = ..., notes: _Optional[_Iterable[str]] = ...) -> None: ...
+    compare: bool
+    def __init__(self, protocol: _Optional[str] = ..., per_frame: bool = ..., first_run: bool = ..., allow_incomplete: bool = ..., overlap_thresholds: _Optional[_Iterable[float]] = ..., error_thresholds: _Optional[_Iterable[float]] = ..., norm_error_thresholds: _Optional[_Iterable[float]] = ..., bootstrap: _Optional[_Union[_common_pb2.Bootstrap, _Mapping]] = ..., dataset: _Optional[str] = ..., sequences: _Optional[_Iterable[str]] = ..., record: _Optional[_Union[_common_pb2.Record, _Mapping]] = ..., notes: _Optional[_Iterable[str]] = ..., compare: bool = ...) -> None: ...
 
 class Sequence(_message.Message):
     __slots__ = ("name", "attributes", "image_width", "image_height", "first_frame", "truth", "absent")
@@ -204,15 +206,17 @@ class TrackingDefinition(_message.Message):
     def __init__(self, text: _Optional[str] = ..., success_figure: _Optional[str] = ..., precision_figure: _Optional[str] = ..., norm_precision_figure: _Optional[str] = ..., pooled: bool = ...) -> None: ...
 
 class TrackingResult(_message.Message):
-    __slots__ = ("protocol", "notes", "trackers", "definition", "protocols")
+    __slots__ = ("protocol", "notes", "trackers", "definition", "protocols", "comparison")
     PROTOCOL_FIELD_NUMBER: _ClassVar[int]
     NOTES_FIELD_NUMBER: _ClassVar[int]
     TRACKERS_FIELD_NUMBER: _ClassVar[int]
     DEFINITION_FIELD_NUMBER: _ClassVar[int]
     PROTOCOLS_FIELD_NUMBER: _ClassVar[int]
+    COMPARISON_FIELD_NUMBER: _ClassVar[int]
     protocol: str
     notes: _containers.RepeatedScalarFieldContainer[str]
     trackers: _containers.RepeatedCompositeFieldContainer[TrackingScores]
     definition: TrackingDefinition
     protocols: _containers.RepeatedCompositeFieldContainer[TrackingResult]
-    def __init__(self, protocol: _Optional[str] = ..., notes: _Optional[_Iterable[str]] = ..., trackers: _Optional[_Iterable[_Union[TrackingScores, _Mapping]]] = ..., definition: _Optional[_Union[TrackingDefinition, _Mapping]] = ..., protocols: _Optional[_Iterable[_Union[TrackingResult, _Mapping]]] = ...) -> None: ...
+    comparison: _common_pb2.Comparison
+    def __init__(self, protocol: _Optional[str] = ..., notes: _Optional[_Iterable[str]] = ..., trackers: _Optional[_Iterable[_Union[TrackingScores, _Mapping]]] = ..., definition: _Optional[_Union[TrackingDefinition, _Mapping]] = ..., protocols: _Optional[_Iterable[_Union[TrackingResult, _Mapping]]] = ..., comparison: _Optional[_Union[_common_pb2.Comparison, _Mapping]] = ...) -> None: ...

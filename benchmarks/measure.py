@@ -1,0 +1,59 @@
+"""Timing, and the tables that report it."""
+
+import os
+import subprocess
+import sys
+import time
+from pathlib import Path
+
+SCOREWIRE = Path(sys.executable).with_name("scorewire")
+
+
+def best(work, repeats=5, budget=3.0):
+    """The shortest time and the last value of up to `repeats` runs, which stop once they have taken `budget` seconds."""
+    times = []
+    while len(times) < repeats and sum(times) < budget:
+        started = time.perf_counter()
+        value = work()
+        times.append(time.perf_counter() - started)
+    return min(times), value
+
+
+def process(*command, repeats=5, budget=6.0, **settings):
+    """The same for a whole process, with its standard output."""
+    environment = {**os.environ, **{name: str(value) for name, value in settings.items()}}
+    arguments = [str(part) for part in command]
+
+    def run():
+        done = subprocess.run(arguments, capture_output=True, text=True, env=environment)
+        assert done.returncode == 0, done.stderr
+        return done.stdout
+
+    return best(run, repeats, budget)
+
+
+def duration(seconds):
+    for unit, size in (("s", 1), ("ms", 1e-3)):
+        if seconds >= size:
+            return f"{seconds / size:.3g} {unit}"
+    return f"{seconds / 1e-6:.3g} µs"
+
+
+def ratio(numerator, denominator):
+    return f"{numerator / denominator:.1f}x"
+
+
+def header(*columns):
+    print()
+    row(*columns)
+    row(*["---"] * len(columns))
+
+
+def row(*cells):
+    print(f"| {' | '.join(map(str, cells))} |", flush=True)
+
+
+def real_data():
+    """The folder of real test data, or None."""
+    folder = os.environ.get("SCOREWIRE_TEST_DATA")
+    return Path(folder) if folder else None

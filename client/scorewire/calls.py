@@ -1,0 +1,64 @@
+"""Makes calls on a transport, with their timeouts and retries, in the foreground or the background."""
+
+from __future__ import annotations
+
+import contextlib
+import threading
+from collections.abc import Iterable
+from concurrent.futures import Future, InvalidStateError
+from typing import Any, Callable
+
+from scorewire.transport.base import Control, Progress, T, Transport
+
+
+class Calls:
+    def __init__(self, transport: Transport, timeout: float | None) -> None:
+        self.transport, self._timeout = transport, timeout
+        self._background: set[threading.Thread] = set()
+
+    def control(self, timeout: float | None = None, progress: Progress | None = None) -> Control:
+        return Control(self._timeout if timeout is None else timeout, progress)
+
+    def unary(self, method: str, request: Any, control: Control | None = None, large: bool = False) -> Any:
+        """For calls that are safe to repeat."""
+        chosen = control or self.control()
+        return self.transport.retrying(lambda: self.transport.unary(method, request, chosen, large), chosen)
+
+    def once(self, method: str, request: Any) -> Any:
+        return self.transport.unary(method, request, self.control())
+
+    def upload(self, method: str, requests: Callable[[], Iterable[Any]], control: Control) -> Any:
+        """`requests` is called again for each try."""
+        return self.transport.retrying(lambda: self.transport.upload(method, requests(), control), control)
+
+    def submit(self, work: Callable[[], T], control: Control) -> Future[T]:
+        """The future stays pending until the work ends, so that cancelling it can stop work that has begun."""
+        future: Future[T] = Future()
+
+        def run() -> None:
+            with contextlib.suppress(InvalidStateError):  # it was cancelled
+                try:
+                    result = work()
+                except Exception as error:
+                    future.set_exception(error)
+                else:
+                    future.set_result(result)
+            self._background.discard(thread)
+
+        def notice_cancellation(done: Future[T]) -> None:
+            if done.cancelled():
+                control.cancel()
+                done.set_running_or_notify_cancel()  # wakes concurrent.futures.wait
+
+        future.add_done_callback(notice_cancellation)
+        thread = threading.Thread(target=run, name="scorewire-job")
+        self._background.add(thread)
+        thread.start()
+        return future
+
+    def close(self) -> None:
+        """Waits for submitted calls, which may be recording."""
+        for thread in list(self._background):
+            if thread is not threading.current_thread():
+                thread.join()
+        self.transport.close()

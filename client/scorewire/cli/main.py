@@ -1,0 +1,61 @@
+"""The `scorewire` command: its subcommands, and how it ends."""
+
+from __future__ import annotations
+
+import os
+import sys
+
+import click
+
+from scorewire.cli import demo, retrieval, serve, stored, tracking
+from scorewire.errors import ScorewireError
+from scorewire.printing import printable
+from scorewire.version import __version__
+
+
+@click.group(context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 120})
+@click.version_option(__version__, prog_name="scorewire")
+def cli() -> None:
+    """Exact, fast evaluation of retrieval by binary codes and of single-object tracking.
+
+    Without --server or SCOREWIRE_SERVER, a command runs on the embedded service.
+    """
+
+
+for _command in (
+    demo.demo,
+    retrieval.retrieval,
+    tracking.tracking,
+    serve.serve,
+    serve.init,
+    serve.info,
+    stored.dataset,
+    stored.runs,
+    stored.leaderboard,
+    stored.token,
+):
+    cli.add_command(_command)
+
+
+def main() -> None:
+    # Nothing here multiplies matrices, and starting BLAS's threads is a large part of importing NumPy.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    os.environ.setdefault("GRPC_VERBOSITY", "NONE")  # failures reach the user as errors
+    try:
+        cli.main(prog_name="scorewire", standalone_mode=False)
+    except click.UsageError as error:
+        message = error.format_message()
+        if message.startswith("Usage:"):  # a group without a command shows its help
+            click.echo(message, err=True)
+            sys.exit(2)
+        hint = "; quote a pattern of shards" if "unexpected extra argument" in message else ""
+        _fail(" ".join(message.split()) + hint)
+    except ScorewireError as error:
+        _fail(str(error))
+    except click.Abort:
+        sys.exit(130)
+
+
+def _fail(message: str) -> None:
+    click.echo(f"error: {printable(message)}", err=True)
+    sys.exit(2)

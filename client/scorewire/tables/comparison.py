@@ -1,0 +1,39 @@
+"""Intervals and paired comparisons in tables."""
+
+from __future__ import annotations
+
+from typing import Any
+
+from scorewire.tables.table import Cell, Table
+
+
+def interval_header(interval: Any) -> list[str]:
+    level = f"{100 * interval.bootstrap.confidence:g}%" if interval else ""
+    return [f"{level} low", f"{level} high"]
+
+
+def interval_cells(interval: Any) -> list[Cell]:
+    return [interval.low, interval.high] if interval else [None, None]
+
+
+def comparison_table(comparison: Any, protocol: str = "") -> Table:
+    figure = f"{comparison.figure} under {protocol}" if protocol else comparison.figure
+    samples = "queries" if comparison.figure == "map" else "sequences"
+    interval = comparison.differences[0].interval
+    return Table(
+        f"Paired comparison of {figure} over {comparison.samples:,} {samples}: bootstrap interval and "
+        f"randomisation test, {interval.bootstrap.resamples:,} resamples, seed {interval.bootstrap.seed}",
+        ["first", "second", "first's", "second's", "difference", *interval_header(interval), "p"],
+        [
+            [
+                pair.first,
+                pair.second,
+                pair.first_score,
+                pair.second_score,
+                pair.difference,
+                *interval_cells(pair.interval),
+                pair.p_value,
+            ]
+            for pair in comparison.differences
+        ],
+    )

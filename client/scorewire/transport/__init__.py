@@ -1,0 +1,1 @@
+"""How messages reach the service: over gRPC, or by a direct call in this process."""

@@ -1,0 +1,111 @@
+"""Blocks on a Dask cluster."""
+
+import contextlib
+import threading
+import time
+import uuid
+from collections import deque
+from collections.abc import Callable, Generator
+from typing import Any
+
+import distributed
+
+from scorewire_server.errors import NotConfigured, Unavailable
+from scorewire_server.metrics.retrieval.jit import SOURCES
+from scorewire_server.metrics.retrieval.job import Job, score
+from scorewire_server.metrics.retrieval.kernel import Plan, Sums
+from scorewire_server.metrics.retrieval.layout import Gallery, Queries
+
+_TASK_SECONDS = 0.25  # Dask cannot stop a running task, so this bounds the time to cancel
+_TASK_RESULT_BYTES = 8 << 20
+_POLL_SECONDS = 0.1
+_CONNECT_SECONDS = 5
+_PATIENCE_SECONDS = 30  # with no worker, as while one restarts
+
+
+def _score_blocks(blocks: list[Queries], shared: tuple[Gallery, Plan], sources: int) -> list[Sums]:
+    if sources != SOURCES:
+        raise NotConfigured("a Dask worker runs another version of scorewire than the server")
+    gallery, plan = shared
+    return [score(block, gallery, plan) for block in blocks]
+
+
+class ClusterExecutor:
+    def __init__(self, scheduler: str) -> None:
+        self._scheduler = scheduler
+        self._lock = threading.Lock()
+        self._client: Any = None
+
+    def connect(self) -> Any:
+        """The client, connected anew if the scheduler was lost."""
+        with self._lock:
+            if self._client is None or self._client.status != "running":
+                self.close()
+                try:
+                    self._client = distributed.Client(self._scheduler, timeout=_CONNECT_SECONDS, set_as_default=False)
+                except (OSError, ValueError) as error:
+                    raise Unavailable(f"cannot reach the Dask scheduler at {self._scheduler}") from error
+            return self._client
+
+    def run(self, job: Job, check: Callable[[], None]) -> Generator[Sums, None, None]:
+        client = self.connect()
+        blocks = job.blocks()
+        size = max(1, min(int(_TASK_SECONDS * len(blocks) / job.seconds), _TASK_RESULT_BYTES // job.sums_bytes()))
+        tasks = deque(blocks[start : start + size] for start in range(0, len(blocks), size))
+        name = uuid.uuid4().hex
+        queued: deque[Any] = deque()
+        shared = None
+        try:
+            # A task's result, unlike scattered data, can be made again when the workers that hold it die.
+            shared = client.submit(_Shipment(job.gallery, job.plan), key=f"gallery-{name}")
+            window = 4 * max(1, sum(client.nthreads().values()))
+            while tasks or queued:
+                while tasks and len(queued) < window:
+                    key = f"queries-{name}-{len(tasks)}"
+                    queued.append(client.submit(_score_blocks, tasks.popleft(), shared, SOURCES, key=key))
+                yield from self._result(client, queued[0], check)
+                queued.popleft()
+        except (NotConfigured, Unavailable):
+            raise
+        except Exception as error:
+            check()
+            raise self._failure(client, error) from error
+        finally:
+            if shared is not None and client.status == "running":
+                with contextlib.suppress(OSError):
+                    client.cancel([*queued, shared])
+
+    def _result(self, client: Any, future: Any, check: Callable[[], None]) -> list[Sums]:
+        staffed = time.monotonic()
+        while True:
+            check()
+            if client.status != "running":
+                raise ConnectionError
+            with contextlib.suppress(TimeoutError):
+                distributed.wait(future, timeout=_POLL_SECONDS)
+                return future.result()  # type: ignore[no-any-return]
+            if client.nthreads():
+                staffed = time.monotonic()
+            elif time.monotonic() - staffed > _PATIENCE_SECONDS:
+                raise Unavailable(f"the Dask cluster at {self._scheduler} has no workers")
+
+    def _failure(self, client: Any, error: Exception) -> Unavailable:
+        if client.status != "running" or isinstance(error, OSError):
+            return Unavailable(f"lost the Dask scheduler at {self._scheduler}")
+        return Unavailable(f"the Dask cluster at {self._scheduler} failed: {type(error).__name__}: {error}")
+
+    def close(self) -> None:
+        client, self._client = self._client, None
+        if client is not None:
+            with contextlib.suppress(OSError):
+                client.close(timeout=1)
+
+
+class _Shipment:
+    """The gallery as a task. Dask looks inside a task's arguments, but passes a callable on whole."""
+
+    def __init__(self, gallery: Gallery, plan: Plan) -> None:
+        self._contents = gallery, plan
+
+    def __call__(self) -> tuple[Gallery, Plan]:
+        return self._contents

@@ -1,0 +1,1 @@
+"""Retrieval by Hamming distance, on a packed popcount kernel with no comparison sort."""

@@ -1,0 +1,197 @@
+"""Each protocol as a row of rules for the one engine."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, field, replace
+from functools import cached_property, partial
+from typing import Literal
+
+import numpy as np
+
+from scorewire_server.errors import InvalidInput
+from scorewire_server.metrics.tracking import geometry
+from scorewire_server.metrics.tracking.geometry import Floats, Mask
+
+BoxTest = Callable[[Floats], Mask]
+Effect = Literal["scored", "hit", "miss"]
+
+# The thresholds behind the single figures of the success, precision and normalised precision curves.
+NAMED_THRESHOLDS = ((0.5, 0.75), (20.0,), (0.2,))
+# The ranges of the plain protocol's exact precision areas.
+ERROR_RANGES = (50.0, 0.5)
+
+_STEPS = np.arange(21)
+_GRID_NUMPY: Floats = np.multiply(_STEPS, 0.05)
+_GRID_MATLAB = np.where(_STEPS <= 10, _GRID_NUMPY, 1 - (20 - _STEPS) * 0.05)
+_GRID_TORCH = np.where((_STEPS == 13) | (_STEPS == 15), np.nextafter(_GRID_NUMPY, 1), _GRID_NUMPY)
+
+
+@dataclass(frozen=True, eq=False)
+class Protocol:
+    name: str
+    text: str
+    overlap: Callable[[Floats], Floats]
+    overlap_grid: Floats
+    error_grid: Floats = field(default_factory=lambda: np.arange(51.0))
+    norm_grid: Floats = field(default_factory=lambda: np.arange(51) / 100)
+    success_includes_threshold: bool = False
+    area: Literal["exact", "mean", "trapezoid"] = "mean"
+
+    center_inset: float = 1
+    norm_size: Callable[[Floats], Floats] = lambda size: size
+    norm_divides: Literal["centers", "offset"] = "centers"
+
+    rounds: bool = False
+    clips: bool = False
+    first_frame: Literal["kept", "truth", "dropped"] = "truth"
+
+    refused_prediction: BoxTest | None = None
+    copied_prediction: BoxTest | None = None
+    copies_converted: bool = True
+    missed_prediction: BoxTest | None = None
+
+    invalid_truth: BoxTest = geometry.is_not_all_positive
+    invalid_effects: tuple[Effect, Effect, Effect] | None = None
+    """On the three curves. None leaves the frame out."""
+    hit_if_center_not_positive: bool = False
+    absent: Literal["ignored", "miss", "left_out"] = "miss"
+
+    cuts_longer: bool = False
+    takes_robustness_runs: bool = False
+    pooled: bool = False
+    headlines: tuple[str, str, str] = ("success_auc", "precision_at_20", "norm_precision_at_20")
+    """The figure for each curve's legend. Without one for precision, there is only the success curve."""
+
+    @property
+    def grids(self) -> tuple[Floats, ...]:
+        return (self.overlap_grid, self.error_grid, self.norm_grid)[: 3 if self.headlines[1] else 1]
+
+    @cached_property
+    def thresholds(self) -> list[Floats]:
+        """Each grid, followed by its named thresholds."""
+        return [
+            np.append(grid, named if self.area == "exact" else [grid[np.abs(grid - t).argmin()] for t in named])
+            for grid, named in zip(self.grids, NAMED_THRESHOLDS, strict=False)
+        ]
+
+
+_PLAIN = Protocol(
+    "plain",
+    "boxes as given; frames with no target left out; a missing prediction misses; exact areas; mean over sequences",
+    geometry.overlap_of_areas,
+    np.arange(101) / 100,
+    area="exact",
+    center_inset=0,
+    norm_divides="offset",
+    first_frame="kept",
+    missed_prediction=geometry.is_no_box,
+    invalid_truth=geometry.is_no_box,
+    absent="left_out",
+    headlines=("success_auc", "precision_auc", "norm_precision_auc"),
+)
+_OTB = Protocol(
+    "otb",
+    "the OTB toolkit: frame 1 set to truth; a lost box repeats the one before; invalid truth misses success and hits "
+    "precision; AUC is the mean of 21 thresholds; mean over sequences",
+    geometry.overlap_of_pixels,
+    _GRID_MATLAB,
+    copied_prediction=geometry.is_all_nan_or_empty,
+    copies_converted=False,
+    invalid_effects=("miss", "hit", "hit"),
+    absent="ignored",
+    cuts_longer=True,
+    takes_robustness_runs=True,
+    headlines=("success_auc", "precision_at_20", ""),
+)
+_LASOT = Protocol(
+    "lasot",
+    "the LaSOT toolkit: frame 1 set to truth; a lost box repeats the one before; invalid truth misses success and "
+    "hits precision; an absent target misses; AUC is the mean of 21 thresholds; mean over sequences",
+    geometry.overlap_of_pixels,
+    _GRID_MATLAB,
+    copied_prediction=geometry.has_nan_or_is_empty,
+    invalid_effects=("miss", "hit", "hit"),
+    cuts_longer=True,
+)
+_GOT10K_OPE = Protocol(
+    "got10k-ope",
+    "the got10k package's one-pass report: frame 1 set to truth; boxes as given; NaN truth left out; absent flags "
+    "ignored; AUC is the mean of 21 thresholds; mean over sequences",
+    partial(geometry.overlap_of_areas, epsilon=2.0**-52),
+    _GRID_NUMPY,
+    norm_grid=np.linspace(0, 0.5, 51),
+    norm_size=lambda size: np.maximum(size, 1),
+    norm_divides="offset",
+    invalid_truth=geometry.has_nan,
+    absent="ignored",
+    headlines=("success_auc", "precision_at_20", "norm_precision_auc"),
+)
+_GOT10K = replace(
+    _GOT10K_OPE,
+    name="got10k",
+    text="the GOT-10k benchmark: frame 1 and frames with cover 0 left out; boxes clipped to the image; frames of all "
+    "repetitions and sequences pooled; AO is mean_overlap",
+    overlap_grid=np.linspace(0, 1, 101),
+    clips=True,
+    first_frame="dropped",
+    absent="left_out",
+    pooled=True,
+    headlines=("mean_overlap", "", ""),
+)
+_TRACKINGNET = Protocol(
+    "trackingnet",
+    "the TrackingNet devkit: values rounded half to even; frame 1 set to truth; success includes its threshold; "
+    "trapezoid areas over 21 thresholds; mean over sequences",
+    geometry.overlap_of_pixels,
+    np.linspace(0, 1, 21),
+    np.linspace(0, 50, 21),
+    np.linspace(0, 0.5, 21),
+    success_includes_threshold=True,
+    area="trapezoid",
+    rounds=True,
+    invalid_truth=geometry.is_no_box,
+    invalid_effects=("scored", "scored", "scored"),
+    absent="ignored",
+    headlines=("success_auc", "precision_auc", "norm_precision_auc"),
+)
+_PYSOT = Protocol(
+    "pysot",
+    "pysot-toolkit: boxes as given; invalid truth misses success; a truth centre that is not positive hits "
+    "precision; an absent target misses; AUC is the mean of 21 thresholds; mean over sequences",
+    geometry.overlap_of_areas,
+    _GRID_NUMPY,
+    norm_size=lambda size: size + 1e-16,
+    first_frame="kept",
+    invalid_effects=("miss", "scored", "scored"),
+    hit_if_center_not_positive=True,
+)
+_PYTRACKING_TEXT = (
+    "pytracking{}: frame 1 set to truth; a box of zero size repeats the one before; invalid truth {}; an absent "
+    "target misses; AUC is the mean of 21 thresholds; mean over sequences"
+)
+_PYTRACKING = Protocol(
+    "pytracking",
+    _PYTRACKING_TEXT.format("", "misses success and precision and hits normalised precision"),
+    geometry.overlap_of_pixels,
+    _GRID_TORCH,
+    refused_prediction=geometry.has_nan_or_negative_size,
+    copied_prediction=geometry.has_zero_size,
+    invalid_effects=("miss", "miss", "hit"),
+    cuts_longer=True,
+)
+_PYTRACKING_UAV = replace(
+    _PYTRACKING,
+    name="pytracking-uav",
+    text=_PYTRACKING_TEXT.format(" on UAV123", "misses success and hits precision"),
+    invalid_effects=("miss", "hit", "hit"),
+)
+
+PROTOCOLS = {
+    protocol.name: protocol
+    for protocol in (_PLAIN, _OTB, _LASOT, _GOT10K, _TRACKINGNET, _GOT10K_OPE, _PYSOT, _PYTRACKING, _PYTRACKING_UAV)
+}
+
+
+def find_protocol(name: str) -> Protocol:
+    if protocol := PROTOCOLS.get(name.lower().replace("_", "-")):
+        return protocol
+    raise InvalidInput(f"there is no protocol {name[:50]!r}; choose one of {', '.join(PROTOCOLS)}")

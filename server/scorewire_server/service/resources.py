@@ -1,0 +1,93 @@
+"""What calls share: the store, the executors and the memory budget."""
+
+import threading
+from collections.abc import Generator
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from scorewire_server import machine
+from scorewire_server.errors import NotConfigured
+from scorewire_server.service.call import Call, MemoryBudget
+
+if TYPE_CHECKING:
+    from scorewire_server.executors.cluster import ClusterExecutor
+    from scorewire_server.executors.local import LocalExecutor
+    from scorewire_server.metrics.retrieval.job import Job
+    from scorewire_server.metrics.retrieval.kernel import Sums
+    from scorewire_server.store.store import Store
+
+
+@dataclass(frozen=True)
+class Config:
+    data_dir: Path | None = None
+    threads: int | None = None
+    """By default the cores that the process may use."""
+    max_memory_bytes: int | None = None
+    scheduler: str | None = None
+    cluster_from_seconds: float = 2
+    """Jobs estimated to take a thread less than this stay local: shipping a gallery would cost more than it saves."""
+    max_calls: int | None = None
+    idle_seconds: float | None = None
+    """How long a stream may send or read nothing."""
+
+    def stated_limits(self) -> dict[str, int]:
+        stated = {
+            "max_memory_mib": self.max_memory_bytes and self.max_memory_bytes >> 20,
+            "max_calls": self.max_calls,
+            "max_idle_seconds": self.idle_seconds,
+        }
+        return {name: int(min(value, 2**32 - 1)) for name, value in stated.items() if value}
+
+
+class Resources:
+    """Each part is imported and started when it is first needed, since a tracking call needs none of them."""
+
+    def __init__(self, config: Config) -> None:
+        self.config = config
+        self.budget = MemoryBudget(config.max_memory_bytes)
+        self._lock = threading.Lock()
+        self._store: Store | None = None
+        self._local: LocalExecutor | None = None
+        self.cluster: ClusterExecutor | None = None
+        if config.scheduler:
+            try:
+                from scorewire_server.executors import cluster
+            except ImportError as error:
+                raise NotConfigured('--scheduler needs Dask: run `pip install ".[dask]"` in the clone') from error
+            self.cluster = cluster.ClusterExecutor(config.scheduler)
+
+    @cached_property
+    def threads(self) -> int:
+        return self.config.threads or machine.cores()
+
+    @property
+    def store(self) -> "Store":
+        if self.config.data_dir is None:
+            raise NotConfigured(
+                "data sets, runs and tokens need a store: use a server that was started with --data-dir, "
+                "or without a server give --data-dir"
+            )
+        from scorewire_server.store.store import Store
+
+        with self._lock:
+            self._store = self._store or Store(self.config.data_dir)
+            return self._store
+
+    def run(self, job: "Job", call: Call) -> "Generator[Sums, None, None]":
+        if self.cluster and job.seconds >= self.config.cluster_from_seconds:
+            call.reserve(2 * (job.gallery.planes.nbytes + job.gallery.columns.nbytes))
+            return self.cluster.run(job, call.check)
+        if self._local is None:
+            from scorewire_server.executors.local import LocalExecutor
+
+            with self._lock:
+                self._local = self._local or LocalExecutor(self.threads)
+        call.reserve(self._local.working_bytes(job))
+        return self._local.run(job, call.check)
+
+    def close(self) -> None:
+        for part in (self._local, self.cluster, self._store):
+            if part:
+                part.close()

@@ -1,0 +1,1 @@
+"""The service on the network: the gRPC adapter, access, TLS and telemetry."""

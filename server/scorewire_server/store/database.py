@@ -1,0 +1,100 @@
+"""The SQLite file: its format, its transactions, and writes that are stored once however often they are sent."""
+
+import errno
+import sqlite3
+from collections.abc import Iterator
+from contextlib import closing, contextmanager
+from pathlib import Path
+
+from scorewire_server.errors import DataLoss, InvalidInput, LimitExceeded, NotConfigured, ServiceError, Unavailable
+from scorewire_server.store.records import Request
+
+FORMAT_VERSION = 1
+
+_LOCK_WAIT_SECONDS = 60
+_TABLES = (
+    "datasets (name TEXT PRIMARY KEY, digest TEXT, author TEXT, time TEXT, description TEXT, files TEXT)",
+    "steps (author TEXT, run TEXT, step INTEGER, time TEXT, figure TEXT, score REAL, definition TEXT, coverage TEXT,"
+    " dataset TEXT, dataset_digest TEXT, kind TEXT, result BLOB, PRIMARY KEY (author, run, step))",
+    "tokens (name TEXT PRIMARY KEY, hash TEXT UNIQUE, role TEXT, time TEXT)",
+    "requests (author TEXT, id TEXT, action TEXT, PRIMARY KEY (author, id))",
+)
+
+
+class Database:
+    """Each transaction has a connection of its own, so threads, processes and forks need no care."""
+
+    def __init__(self, folder: Path) -> None:
+        self.folder = folder
+        with self._explained():
+            folder.mkdir(mode=0o700, parents=True, exist_ok=True)
+        with self.reading() as connection:
+            version = connection.execute("PRAGMA user_version").fetchone()[0]
+            if version > FORMAT_VERSION:
+                raise NotConfigured(
+                    f"the data folder has format {version}, and this scorewire reads up to {FORMAT_VERSION}: upgrade it"
+                )
+        if not version:
+            with self._explained(), closing(self.connect()) as connection:
+                connection.execute("PRAGMA journal_mode = WAL")
+            with self.writing() as connection:
+                for table in _TABLES:
+                    connection.execute(f"CREATE TABLE IF NOT EXISTS {table}")
+                connection.execute(f"PRAGMA user_version = {FORMAT_VERSION}")
+
+    def connect(self) -> sqlite3.Connection:
+        path = self.folder / "scorewire.sqlite"
+        connection = sqlite3.connect(path, _LOCK_WAIT_SECONDS, isolation_level=None, check_same_thread=False)
+        connection.row_factory = sqlite3.Row
+        return connection
+
+    @contextmanager
+    def reading(self) -> Iterator[sqlite3.Connection]:
+        with self._explained(), closing(self.connect()) as connection:
+            connection.execute("BEGIN")
+            yield connection
+
+    @contextmanager
+    def writing(self) -> Iterator[sqlite3.Connection]:
+        """The only writer, across processes too. What it writes is on disk when the block ends, or not at all."""
+        with self._explained(), closing(self.connect()) as connection:
+            connection.execute("PRAGMA synchronous = FULL")
+            connection.execute("BEGIN IMMEDIATE")
+            yield connection
+            connection.execute("COMMIT")
+
+    @contextmanager
+    def _explained(self) -> Iterator[None]:
+        try:
+            yield
+        except (OSError, sqlite3.DatabaseError) as error:
+            raise _explain(error) from error
+
+
+def _explain(error: OSError | sqlite3.DatabaseError) -> ServiceError:
+    if isinstance(error, OSError):
+        full, reason = error.errno in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG), error.strerror
+    else:
+        code = getattr(error, "sqlite_errorcode", 0)
+        if code in (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB):
+            return DataLoss(f"the store's database is damaged ({error}): restore a backup")
+        full, reason = (
+            code in (sqlite3.SQLITE_FULL, sqlite3.SQLITE_IOERR_WRITE, sqlite3.SQLITE_IOERR_SHMSIZE),
+            str(error),
+        )
+    if full:
+        return LimitExceeded(f"the store's disk is full or cannot be written ({reason}); nothing was stored")
+    return Unavailable(f"the data folder cannot be used: {reason}")
+
+
+def was_done(connection: sqlite3.Connection, request: Request, action: str) -> bool:
+    """Whether this write is a repeat of one that was stored."""
+    row = connection.execute("SELECT action FROM requests WHERE author = ? AND id = ?", request).fetchone()
+    if row and row["action"] != action:
+        raise InvalidInput(f"the request id {request.id!r} was used before, for another write")
+    return row is not None
+
+
+def mark_done(connection: sqlite3.Connection, request: Request, action: str) -> None:
+    if request.id:
+        connection.execute("INSERT INTO requests VALUES (?, ?, ?)", (*request, action))

@@ -1,0 +1,90 @@
+"""Named data sets: a description in the database, and arrays in files."""
+
+import hashlib
+import json
+import sqlite3
+from collections.abc import Mapping
+from typing import Any
+
+from numpy.typing import NDArray
+
+from scorewire_server.errors import AlreadyExists, DataLoss, NotFound
+from scorewire_server.store import array_files
+from scorewire_server.store.database import Database, mark_done, was_done
+from scorewire_server.store.records import Dataset, Request, now
+
+
+class Datasets:
+    def __init__(self, database: Database) -> None:
+        self._database, self._files = database, array_files.ArrayFiles(database.folder)
+
+    def check_free(self, name: str, request: Request) -> None:
+        """Refuse a name that is taken, before anything is uploaded."""
+        with self._database.reading() as connection:
+            if not connection.execute("SELECT 1 FROM requests WHERE author = ? AND id = ?", request).fetchone():
+                _check_free(connection, name)
+
+    def add(
+        self, name: str, description: dict[str, Any], arrays: Mapping[str, NDArray[Any]], request: Request
+    ) -> Dataset:
+        contents = {key: array_files.serialise(array) for key, array in arrays.items()}
+        texts = [
+            json.dumps(part, sort_keys=True)
+            for part in (description, {key: digest for key, (digest, _) in contents.items()})
+        ]
+        digest = hashlib.sha256("\n".join(texts).encode()).hexdigest()
+        action = json.dumps(["add dataset", name, digest])
+        try:
+            with self._database.writing() as connection:
+                if not was_done(connection, request, action):
+                    _check_free(connection, name)
+                    for file in contents.values():
+                        self._files.write(*file)
+                    row = (name, digest, request.author, now(), *texts)
+                    connection.execute("INSERT INTO datasets VALUES (?, ?, ?, ?, ?, ?)", row)
+                    mark_done(connection, request, action)
+        except Exception:
+            self.sweep()
+            raise
+        return self.get(name)
+
+    def get(self, name: str) -> Dataset:
+        with self._database.reading() as connection:
+            row = connection.execute("SELECT * FROM datasets WHERE name = ?", (name,)).fetchone()
+        if row is None:
+            raise NotFound(f"there is no data set named {name!r}")
+        return _dataset(row)
+
+    def all(self) -> list[Dataset]:
+        with self._database.reading() as connection:
+            return [_dataset(row) for row in connection.execute("SELECT * FROM datasets ORDER BY name")]
+
+    def array(self, dataset: Dataset, key: str) -> NDArray[Any]:
+        try:
+            return self._files.read(dataset.files[key])
+        except DataLoss:
+            self.get(dataset.name)  # it may just have been removed
+            raise
+
+    def remove(self, name: str, request: Request) -> None:
+        action = json.dumps(["remove dataset", name])
+        with self._database.writing() as connection:
+            if not was_done(connection, request, action):
+                if not connection.execute("DELETE FROM datasets WHERE name = ?", (name,)).rowcount:
+                    raise NotFound(f"there is no data set named {name!r}")
+                mark_done(connection, request, action)
+        self.sweep()
+
+    def sweep(self) -> None:
+        with self._database.writing() as connection:
+            rows = connection.execute("SELECT files FROM datasets")
+            self._files.sweep({digest for row in rows for digest in json.loads(row["files"]).values()})
+
+
+def _check_free(connection: sqlite3.Connection, name: str) -> None:
+    if connection.execute("SELECT 1 FROM datasets WHERE name = ?", (name,)).fetchone():
+        raise AlreadyExists(f"a data set named {name!r} exists; remove it first, or choose another name")
+
+
+def _dataset(row: sqlite3.Row) -> Dataset:
+    return Dataset(*row[:4], json.loads(row["description"]), json.loads(row["files"]))  # type: ignore[call-arg]

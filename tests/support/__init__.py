@@ -1,0 +1,1 @@
+"""Slow, obvious implementations and real processes, for the tests."""
