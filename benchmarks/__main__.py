@@ -1,6 +1,8 @@
+import compileall
 import importlib
 import os
 import sys
+from pathlib import Path
 
 PARTS = ("retrieval", "variations", "tracking", "memory", "interfaces", "files", "cluster")
 
@@ -8,6 +10,10 @@ PARTS = ("retrieval", "variations", "tracking", "memory", "interfaces", "files",
 os.environ.pop("OPENBLAS_CORETYPE", None)
 os.environ.pop("OPENBLAS_L2_SIZE", None)
 os.environ["OPENBLAS_NUM_THREADS"] = "1"
+
+# As pip does for an ordinary install, and for the peers.
+for package in ("client", "server"):
+    compileall.compile_dir(Path(__file__).parent.parent / package, quiet=1)
 
 if unknown := set(sys.argv[1:]) - set(PARTS):
     sys.exit(f"there is no part {unknown.pop()}; choose from {', '.join(PARTS)}")

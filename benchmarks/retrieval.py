@@ -2,11 +2,12 @@
 
 from functools import partial
 
+from tests.support.processes import Server
+
 import scorewire
 from benchmarks import retrieval_peers as peers
 from benchmarks.measure import best, duration, header, ratio, row
 from scorewire import synthetic
-from tests.support.processes import Server
 
 
 def main():
@@ -20,7 +21,7 @@ def main():
                     f"faiss, {mode}": partial(peers.faiss_flat, job, k, mode == "heap") for mode in ("counting", "heap")
                 }
             else:
-                modes = {"argsort loop": partial(peers.loop, job, None)}
+                modes = {"argsort loop, a thread a core": partial(peers.loop, job, None)}
             (theirs, their_map), peer = min((best(work), name) for name, work in modes.items())
             cells = []
             for client in (remote, embedded):

@@ -8,13 +8,13 @@ from pathlib import Path
 
 import numpy as np
 from got10k.utils.metrics import rect_iou
+from tests.support.processes import Server
 
 import scorewire
 from benchmarks import got10k_report
 from benchmarks.measure import SCOREWIRE, best, duration, header, process, ratio, real_data, row
 from scorewire import synthetic
 from scorewire.readers import read_tracking
-from tests.support.processes import Server
 
 
 def write(folder, sequences, number_format):
@@ -74,8 +74,8 @@ def main():
         scratch = Path(folder)
         truth_folder, tracker = lasot(scratch)
         files = read_tracking(truth_folder, [tracker])
-        truth = {name: each.boxes for name, each in files.truth.items()}
-        predicted = {name: runs[0].boxes for name, runs in files.trackers[tracker.name].items()}
+        truth = {name: each.boxes.astype(float) for name, each in files.truth.items()}
+        predicted = {name: runs[0].boxes.astype(float) for name, runs in files.trackers[tracker.name].items()}
         fractional = synthetic.tracker(truth, 0.1)
         header("Work", "got10k", "scorewire", "Ratio")
         whole_process("Whole process, files to table, one tracker", truth_folder, [tracker])

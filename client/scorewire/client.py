@@ -66,7 +66,7 @@ class Client:
     """Safe to share between threads, and to use after a fork."""
 
     def __init__(self, calls: Calls) -> None:
-        self._calls = calls
+        self._calls, self._is_remote = calls, calls.transport.is_remote
         self.datasets, self.runs, self.tokens = stored.Datasets(calls), stored.Runs(calls), stored.Tokens(calls)
 
     def retrieval(
@@ -127,13 +127,15 @@ class Client:
         """
         control = self._calls.control(timeout)
         benchmark = self._benchmark(predicted, truth, trackers, options)
-        messages = benchmark.messages(progress)
+        messages = benchmark.messages(self._is_remote, progress)
         head = list(itertools.islice(messages, 3))
         if head[-1].HasField("commit") and _has_small_result(head[0].options, head[1].frames):
             request = pb.EvaluateTrackingRequest(options=head[0].options, frames=head[1].frames)
             return TrackingResult(self._calls.unary("EvaluateTracking", request, control).result)
         tries = [itertools.chain(head, messages)]
-        response = self._calls.upload("StreamTracking", lambda: tries.pop() if tries else benchmark.messages(), control)
+        response = self._calls.upload(
+            "StreamTracking", lambda: tries.pop() if tries else benchmark.messages(self._is_remote), control
+        )
         return TrackingResult(response.result)
 
     def submit_tracking(
@@ -147,7 +149,7 @@ class Client:
     ) -> Future[TrackingResult]:
         """`tracking` in the background, on a snapshot of the arrays. Cancelling the future stops the work."""
         control = self._calls.control(timeout)
-        requests = list(self._benchmark(predicted, truth, trackers, options).messages())
+        requests = list(self._benchmark(predicted, truth, trackers, options).messages(self._is_remote))
         return self._calls.submit(
             lambda: TrackingResult(self._calls.upload("StreamTracking", lambda: requests, control).result), control
         )

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any, Literal
@@ -40,5 +39,5 @@ class Run:
 
 def sequence_key(name: str) -> str:
     """The form in which names match: any case, `.`, `_` and `-` alike, and OTB's Human4 with or without its -2."""
-    key = re.sub(r"[._]", "-", name.casefold())
+    key = name.casefold().replace(".", "-").replace("_", "-")
     return "human4" if key == "human4-2" else key

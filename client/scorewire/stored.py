@@ -51,7 +51,7 @@ class Datasets:
 
         def requests() -> Iterator[pb.AddDatasetRequest]:
             yield pb.AddDatasetRequest(header=header)
-            parts = tracking.Parts(pb.AddDatasetRequest, TrackingOptions(box_format=box_format).formats())
+            parts = tracking.Parts(pb.AddDatasetRequest, TrackingOptions(box_format=box_format).formats(), compact=True)
             for sequence, value in sequences.items():
                 yield from parts.sequence(sequence, tracking.as_truth(value))
             yield from parts.flush()

@@ -19,7 +19,6 @@ from scorewire.sequences import Truth, sequence_key
 from scorewire.transport.base import Control, Transport
 from scorewire.transport.replay import ReplayingStream
 from scorewire.v1 import evaluation_pb2 as pb
-from scorewire.v1 import tracking_pb2
 
 REPLAY_BYTES = 128 << 20  # two million frames with their truth
 
@@ -31,8 +30,9 @@ _BUFFERED_SECONDS = 2  # so that a slow tracker's stream is not idle, and its er
 class _Buffer:
     """The frames of one run that have not been sent."""
 
-    header: tracking_pb2.FrameBatch
+    header: dict[str, Any]
     has_held_truth: bool
+    sent: int = 0
     predicted: bytearray = field(default_factory=bytearray)
     truth: bytearray = field(default_factory=bytearray)
     absent: bytearray = field(default_factory=bytearray)
@@ -58,9 +58,9 @@ class TrackingStream:
             opening.options.sequences.extend(Names(stored_names, "the data set").choose(options.sequences))
         self._tracker = values.text("name", options.name)
         self._held = {sequence_key(name): name for name in stored_names or ()}
-        self._parts = tracking.Parts(pb.StreamTrackingRequest, options.formats())
+        self._parts = tracking.Parts(pb.StreamTrackingRequest, options.formats(), transport.is_remote)
         self._buffers: dict[tuple[str | None, str, int], _Buffer] = {}
-        self._runs: dict[tuple[str, str, int], _Buffer] = {}
+        self._runs: dict[tuple[Any, ...], _Buffer] = {}
         self._updated: set[str] = set()
         self._waiting: list[_Buffer] = []
         self._frames, self._flushed = 0, time.monotonic()
@@ -168,14 +168,14 @@ class TrackingStream:
 
     def _new_buffer(self, tracker: str | None, sequence: str, run: int, length: int | None) -> _Buffer:
         held = self._held.get(sequence_key(sequence))
-        header = tracking_pb2.FrameBatch(
-            tracker=self._tracker if tracker is None else values.text("tracker", tracker),
-            sequence=held or values.text("sequence", sequence),
-            run=values.whole("run", run),
-            length=None if length is None else values.whole("length", length),
-        )
+        header = {
+            "tracker": self._tracker if tracker is None else values.text("tracker", tracker),
+            "sequence": held or values.text("sequence", sequence),
+            "run": values.whole("run", run),
+            "length": None if length is None else values.whole("length", length),
+        }
         # Two spellings of one run share its buffer.
-        buffer = self._runs.setdefault((header.tracker, header.sequence, run), _Buffer(header, held is not None))
+        buffer = self._runs.setdefault((header["tracker"], header["sequence"], run), _Buffer(header, held is not None))
         self._buffers[tracker, sequence, run] = buffer
         return buffer
 
@@ -189,12 +189,13 @@ class TrackingStream:
             predicted, truth, seconds = map(np.frombuffer, (buffer.predicted, buffer.truth, buffer.seconds))
             yield from self._parts.batches(
                 buffer.header,
+                buffer.sent,
                 predicted.reshape(-1, 4),
                 None if buffer.has_held_truth else truth.reshape(-1, 4),
                 np.frombuffer(buffer.absent, bool),
                 seconds,
             )
-            buffer.header.first_frame += len(predicted) // 4
+            buffer.sent += len(predicted) // 4
             buffer.predicted, buffer.truth, buffer.absent, buffer.seconds = (bytearray() for _ in range(4))
         yield from self._parts.flush()
 

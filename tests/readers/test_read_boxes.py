@@ -5,7 +5,7 @@ import pytest
 
 from scorewire.errors import InputError
 from scorewire.readers import boxes as box_reader
-from scorewire.readers import read_tracking
+from scorewire.readers import clean_boxes, read_tracking
 from scorewire.readers.files import Entry
 
 BOXES = [[10.5, 20, 30, 40], [11, 21, 31, 41.25], [12, 22, 32, 42]]
@@ -47,7 +47,7 @@ def read(tmp_path, text, name="seq.txt"):
 @pytest.fixture(params=["tolerant", "pyarrow first"])
 def either_parser(request, monkeypatch):
     if request.param != "tolerant":
-        monkeypatch.setattr(box_reader, "_WORTH_PYARROW", 0)
+        monkeypatch.setattr(clean_boxes, "_WORTH_PYARROW", 0)
 
 
 @pytest.mark.parametrize("form", SAME_AS_CLEAN)
@@ -104,11 +104,13 @@ def test_both_parsers_give_the_same_bits(tmp_path, monkeypatch):
         values[7] = 0 if style == "%d" else np.nan
         files.append(Entry(str(tmp_path / f"{index}.txt")))
         np.savetxt(files[-1].path, values, style, separator, footer="the end" if index == 3 else "")
-    monkeypatch.setattr(box_reader, "_WORTH_PYARROW", 0)
-    assert sorted(box_reader._parse_clean({at: file.read() for at, file in enumerate(files)})) == [0, 1, 2, 4, 5]
-    fast = box_reader.read_boxes(files)
+    monkeypatch.setattr(clean_boxes, "_WORTH_PYARROW", 0)
+    assert sorted(clean_boxes.start_parsing({at: file.read() for at, file in enumerate(files)})()) == [0, 1, 2, 4, 5]
+    fast = [np.asarray(boxes, float) for boxes in box_reader.start_reading(files)]
     monkeypatch.setitem(sys.modules, "pyarrow.csv", None)
-    assert [boxes.tobytes() for boxes in fast] == [boxes.tobytes() for boxes in box_reader.read_boxes(files)]
+    assert [boxes.tobytes() for boxes in fast] == [
+        np.asarray(boxes).tobytes() for boxes in box_reader.start_reading(files)
+    ]
 
 
 def test_npy_boxes(tmp_path):

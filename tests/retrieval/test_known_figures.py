@@ -81,7 +81,7 @@ def test_class_ids_and_the_end_of_the_radius_curve(client):
     assert (result.pr_by_radius.recall[-1], result.pr_by_radius.precision[-1]) == approx((1, 2 / 3))
 
 
-@pytest.mark.parametrize(("bits", "unset"), [(4, 0), (64, -1), (128, -1), (256, -1), (16384, 0)])
+@pytest.mark.parametrize(("bits", "unset"), [(4, 0), (64, -1), (128, -1), (256, -1), (16000, 0)])
 def test_opposite_codes_are_all_bits_apart(client, bits, unset):
     codes = np.array([[unset] * bits, [1] * bits], np.int8)
     result = client.retrieval(query_codes=codes[:1], gallery_codes=codes, query_labels=[0], gallery_labels=[0, 0])

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import gc
 import os
 import sys
 
@@ -41,6 +42,7 @@ def main() -> None:
     # Nothing here multiplies matrices, and starting BLAS's threads is a large part of importing NumPy.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     os.environ.setdefault("GRPC_VERBOSITY", "NONE")  # failures reach the user as errors
+    gc.set_threshold(100_000)  # a command is over before it leaves much garbage, and imports alone start many searches
     try:
         cli.main(prog_name="scorewire", standalone_mode=False)
     except click.UsageError as error:
@@ -54,6 +56,8 @@ def main() -> None:
         _fail(str(error))
     except click.Abort:
         sys.exit(130)
+    finally:
+        gc.freeze()  # spares the interpreter's last search
 
 
 def _fail(message: str) -> None:

@@ -72,6 +72,7 @@ def tracking(
         sequences=None if sequences is None else read_names(sequences),
         trackers=split(trackers),
         truth_names=None if truth else client.datasets.get(recording["dataset"]).sequences,
+        wait=False,
     )
     if files.truth_is_folder and "protocol" not in settings:
         raise InputError(missing_protocol(files.likely_protocol))

@@ -10,9 +10,13 @@ from numpy.typing import NDArray
 from scorewire.codec import CodecError, bits, enums
 from scorewire.v1 import arrays_pb2 as pb
 
-_BOX_TYPES = {pb.BOX_ENCODING_FLOAT64: "<f8", pb.BOX_ENCODING_FLOAT32: "<f4", pb.BOX_ENCODING_INT16: "<i2"}
+_BOX_TYPES = {
+    pb.BOX_ENCODING_FLOAT64: "<f8",
+    pb.BOX_ENCODING_FLOAT32: "<f4",
+    pb.BOX_ENCODING_INT16: "<i2",
+    pb.BOX_ENCODING_INT32: "<i4",
+}
 _BOX_ENCODINGS = {np.dtype(dtype): encoding for encoding, dtype in _BOX_TYPES.items()}
-_ROW_BYTES = {encoding: 4 * dtype.itemsize for dtype, encoding in _BOX_ENCODINGS.items()}
 _CODE_TYPES = {pb.CODE_ENCODING_INT8: "i1", pb.CODE_ENCODING_FLOAT32: "<f4"}
 _PACKED_CODES = (pb.CODE_ENCODING_PACKED_MSB_FIRST, pb.CODE_ENCODING_PACKED_LSB_FIRST)
 _WORTH_NARROWING = 256  # rows
@@ -61,29 +65,30 @@ def read_ids(name: str, message: pb.Ids) -> NDArray[np.int64]:
     return _read(name, message, 1, "<i8", "i8")[:, 0]
 
 
-def write_boxes(message: pb.Boxes, boxes: NDArray[Any], box_format: Any) -> None:
-    """Whole numbers, which most truth and many trackers have, travel in a quarter of the bytes."""
+def narrowed(boxes: NDArray[Any]) -> NDArray[Any]:
+    """Whole numbers, which most truth and many trackers have, in a quarter of the bytes."""
     if len(boxes) >= _WORTH_NARROWING and float(boxes[-1, 0]).is_integer():
         with np.errstate(invalid="ignore"):
             narrow = boxes.astype("<i2")
         if (narrow == boxes).all():
-            boxes = narrow
+            return narrow
+    return boxes
+
+
+def write_boxes(message: pb.Boxes, boxes: NDArray[Any], box_format: Any) -> int:
+    """Returns the number of bytes."""
     if boxes.dtype not in _BOX_ENCODINGS:
         boxes = boxes.astype("<f8")
     message.rows, message.format = len(boxes), box_format
     message.encoding, message.data = _BOX_ENCODINGS[boxes.dtype], boxes.tobytes()
-
-
-def box_bytes(message: pb.Boxes) -> int:
-    """The size of what `write_boxes` wrote, without copying it out."""
-    return message.rows * _ROW_BYTES.get(message.encoding, 0)
+    return boxes.nbytes
 
 
 def read_boxes(name: str, message: pb.Boxes) -> NDArray[Any]:
     """Frames x 4 as x, y, w, h, in any type that converts to float64 exactly."""
     boxes = _read(name, message, 4, _BOX_TYPES.get(message.encoding), "f8")
-    box_format = enums.name_of(pb.BoxFormat, message.format)
-    if box_format != "xywh":
+    if message.format not in (pb.BOX_FORMAT_UNSPECIFIED, pb.BOX_FORMAT_XYWH):
+        box_format = enums.name_of(pb.BoxFormat, message.format)
         with np.errstate(all="ignore"):
             boxes = boxes.astype(np.float64)
             if box_format == "xyxy":

@@ -7,20 +7,15 @@ from collections.abc import Iterator, Sequence
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
 from scorewire.errors import InputError
 from scorewire.readers.arrays import read_npy
+from scorewire.readers.clean_boxes import Boxes, start_parsing
 from scorewire.readers.files import Entry
 from scorewire.readers.text import NUMBER, Table, parse_table
 
-Boxes = NDArray[np.float64]
-
 BOX_SUFFIXES = (".txt", ".csv", ".tsv", ".npy")
-_WORTH_PYARROW = 400_000  # Fewer bytes are parsed before pyarrow is imported.
-_BATCH_BYTES = 32 << 20
-_TO_COMMAS = bytes.maketrans(b"\t ", b",,")
-_CLEAN_START = re.compile(rb"(?!0,1,2,3\s)( *[-+.0-9eNan]+,){3} *[-+.0-9eNan]+\r?\n")
+_BATCH_BYTES = 1 << 20
 
 # What headers call the columns of each axis.
 _X_NAMES = {
@@ -38,12 +33,34 @@ _Y_NAMES = {
 _FRAME_NAME = re.compile(r"frame(id|no|num|number|index|idx)?|index|idx|unnamed0|")
 
 
-def read_boxes(files: Sequence[Entry]) -> list[Boxes]:
-    boxes: dict[int, Boxes] = {}
-    for batch in _text_batches(files):
-        boxes.update(_parse_clean(batch))
-        boxes.update({index: _parse_tolerantly(files[index], batch[index]) for index in batch if index not in boxes})
-    return [boxes[index] if index in boxes else as_boxes(file, read_npy(file)) for index, file in enumerate(files)]
+class PendingBoxes:
+    """A file's boxes, which another thread may still be parsing. `np.asarray` waits for them."""
+
+    def __init__(self, file: Entry, batch: _Batch | None, index: int) -> None:
+        self._file, self._batch, self._index = file, batch, index
+
+    def __array__(self, dtype: Any = None, copy: Any = None) -> Boxes:
+        boxes = (
+            self._batch.boxes(self._index, self._file) if self._batch else as_boxes(self._file, read_npy(self._file))
+        )
+        return np.array(boxes, dtype) if copy else np.asarray(boxes, dtype)
+
+
+class _Batch:
+    def __init__(self, texts: dict[int, bytes]) -> None:
+        self._texts, self._clean = texts, start_parsing(texts)
+
+    def boxes(self, index: int, file: Entry) -> Boxes:
+        parsed = self._clean()
+        if index in parsed:
+            self._texts.pop(index, None)
+            return parsed[index]
+        return _parse_tolerantly(file, self._texts[index])
+
+
+def start_reading(files: Sequence[Entry]) -> list[PendingBoxes]:
+    batches = {index: batch for texts in _text_batches(files) for batch in [_Batch(texts)] for index in texts}
+    return [PendingBoxes(file, batches.get(index), index) for index, file in enumerate(files)]
 
 
 def as_boxes(file: Entry, array: Any) -> Boxes:
@@ -55,56 +72,17 @@ def as_boxes(file: Entry, array: Any) -> Boxes:
 
 
 def _text_batches(files: Sequence[Entry]) -> Iterator[dict[int, bytes]]:
+    """A batch is held back until the next is full, so that a short last one can join it."""
+    full: dict[int, bytes] = {}
     batch, size = {}, 0
     for index, file in enumerate(files):
         if file.suffix != ".npy":
             batch[index] = file.read()
             size += len(batch[index])
-        if size > _BATCH_BYTES or index == len(files) - 1:
-            yield batch
-            batch, size = {}, 0
-
-
-def _parse_clean(batch: dict[int, bytes]) -> dict[int, Boxes]:
-    """The boxes of those files that are four numbers a line and nothing else."""
-    if sum(map(len, batch.values())) < _WORTH_PYARROW:
-        return {}
-    try:
-        import pyarrow.csv
-    except ImportError:
-        return {}
-    clean = []
-    for index, data in batch.items():
-        if b"," not in data[:100]:
-            data = data.translate(_TO_COMMAS)
-        if not data.endswith(b"\n") or data.endswith((b"\n\n", b"\n\r\n")):
-            data = data.rstrip() + b"\n"
-        if _CLEAN_START.match(data):
-            clean.append((index, data))
-    return _parse_joined(clean, pyarrow) if clean else {}
-
-
-def _parse_joined(files: list[tuple[int, bytes]], pyarrow: Any) -> dict[int, Boxes]:
-    ends = np.cumsum([np.count_nonzero(np.frombuffer(data, np.uint8) == ord("\n")) for _, data in files]).tolist()
-    try:
-        table = pyarrow.csv.read_csv(
-            pyarrow.BufferReader(b"".join([data for _, data in files])),
-            pyarrow.csv.ReadOptions(column_names=list("xywh")),
-            pyarrow.csv.ParseOptions(quote_char=False, ignore_empty_lines=False),
-            pyarrow.csv.ConvertOptions(column_types=dict.fromkeys("xywh", pyarrow.float64()), null_values=[]),
-        )
-    except pyarrow.ArrowInvalid:
-        table = None
-    if table is None or table.num_rows != ends[-1]:  # Halve the batch until the odd files stand alone.
-        half = len(files) // 2
-        return {**_parse_joined(files[:half], pyarrow), **_parse_joined(files[half:], pyarrow)} if half else {}
-    boxes, start = np.empty((table.num_rows, 4)), 0
-    for block in table.to_batches():
-        for axis, column in enumerate(block.columns):  # From the buffer, because to_numpy imports pandas.
-            values = np.frombuffer(column.buffers()[1], np.float64, len(column), 8 * column.offset)
-            boxes[start : start + len(column), axis] = values
-        start += block.num_rows
-    return {index: boxes[start:end] for (index, _), start, end in zip(files, [0, *ends], ends)}
+        if size > _BATCH_BYTES:
+            yield full
+            full, batch, size = batch, {}, 0
+    yield {**full, **batch}
 
 
 def _parse_tolerantly(file: Entry, data: bytes) -> Boxes:

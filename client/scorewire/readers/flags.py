@@ -20,7 +20,7 @@ ATTRIBUTES_BY_COUNT = {len(names): names for names in (OTB_ATTRIBUTES, LASOT_ATT
 def read_flags(file: Entry, *, levels: bool = False) -> NDArray[np.bool_]:
     """One row or one column of 0 and 1. With `levels`, any number above 0 counts as 1."""
     data = file.read()
-    clean = data.replace(b"\r\n", b"\n").strip()
+    clean = (data.replace(b"\r\n", b"\n") if b"\r" in data else data).strip()
     digits, gaps = clean[::2], clean[1::2]
     evenly_spaced = gaps[:1] in b",\n\t " and gaps == gaps[:1] * len(gaps)
     if digits and evenly_spaced and not digits.translate(None, b"0123456789" if levels else b"01"):

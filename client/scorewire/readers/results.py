@@ -10,7 +10,7 @@ from dataclasses import dataclass
 
 from scorewire.errors import InputError
 from scorewire.readers.boxes import BOX_SUFFIXES
-from scorewire.readers.files import Entry, folder_of, natural_key, some
+from scorewire.readers.files import Entry, folder_of, some
 from scorewire.readers.truth import FLAG_FOLDERS
 from scorewire.sequences import sequence_key
 
@@ -141,7 +141,7 @@ def name_trackers(found: Iterable[ResultFile]) -> dict[str, list[ResultFile]]:
                 length += 1
         for result in results:
             trackers["/".join(result.origin[-length:])].append(result)
-    return {name: trackers[name] for name in sorted(trackers, key=natural_key)}
+    return dict(trackers)
 
 
 def by_sequence(tracker: str, results: Sequence[ResultFile]) -> dict[str, list[ResultFile]]:

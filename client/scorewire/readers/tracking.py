@@ -4,14 +4,14 @@ from __future__ import annotations
 
 import os
 import re
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 
 from scorewire.errors import InputError
-from scorewire.readers.boxes import read_boxes
+from scorewire.readers.boxes import start_reading
 from scorewire.readers.files import Entry, Path, natural_key, open_path, some
 from scorewire.readers.otb_results import read_mat_runs
 from scorewire.readers.results import ResultFile, ResultFinder, by_sequence, name_trackers
@@ -42,8 +42,13 @@ def read_tracking(
     sequences: Sequence[str] | None = None,
     trackers: Sequence[str] | None = None,
     truth_names: Sequence[str] | None = None,
+    wait: bool = True,
 ) -> TrackingFiles:
-    """Read truth and results from files, folders or zips. Without `truth`, `truth_names` lists the sequences."""
+    """Read truth and results from files, folders or zips. Without `truth`, `truth_names` lists the sequences.
+
+    Without `wait`, a result's boxes are parsed while earlier ones are scored, and a fault in them is raised then;
+    whole numbers may also stay int32.
+    """
     truth_files = {} if truth is None else find_truth(open_path(truth))
     names = list(truth_files) or sorted(truth_names or (), key=natural_key)
     if not names:
@@ -73,9 +78,11 @@ def read_tracking(
     if idle:
         notes.append(f"Left out {some(idle)}: no results for the selected sequences.")
     return TrackingFiles(
-        read_truth([truth_files[name] for name in selected], notes) if truth_files else {},
+        read_truth([truth_files[name] for name in selected], notes, np.float64 if wait else None)
+        if truth_files
+        else {},
         selected,
-        {name: _read_tracker(files, selected, notes) for name, files in grouped.items() if files},
+        _read_results({name: files for name, files in grouped.items() if files}, selected, notes, wait),
         notes,
         truth_is_folder=len(truth_files) > 1,
         likely_protocol=likely_protocol([truth_files[name] for name in selected]) if truth_files else None,
@@ -118,14 +125,19 @@ def _select_trackers(found: dict[str, list[ResultFile]], asked: Sequence[str] | 
     return chosen
 
 
-def _read_tracker(files: dict[str, list[ResultFile]], selected: list[str], notes: list[str]) -> dict[str, list[Run]]:
-    names = [name for name in selected if name in files]
-    boxes = iter(read_boxes([one.file for name in names for one in files[name] if one.file.suffix != ".mat"]))
-    runs: dict[str, list[Run]] = {name: [] for name in names}
+def _read_results(
+    trackers: dict[str, dict[str, list[ResultFile]]], selected: list[str], notes: list[str], wait: bool
+) -> dict[str, dict[str, list[Run]]]:
+    # Sequence by sequence, which is the order in which they are scored.
+    wanted = [(tracker, name, files[name]) for name in selected for tracker, files in trackers.items() if name in files]
+    pending = start_reading([one.file for _, _, results in wanted for one in results if one.file.suffix != ".mat"])
+    boxes: Iterator[Any] = (np.asarray(each, np.float64) for each in pending) if wait else iter(pending)
+    runs: dict[str, dict[str, list[Run]]] = {tracker: {} for tracker in trackers}
     mismatched: list[str] = []
-    for name in names:
-        for result, seconds in zip(files[name], _read_seconds(files[name], mismatched)):
-            runs[name] += read_mat_runs(result.file) if result.file.suffix == ".mat" else [Run(next(boxes), seconds)]
+    for tracker, name, results in wanted:
+        own = runs[tracker][name] = []
+        for result, seconds in zip(results, _read_seconds(results, mismatched)):
+            own += read_mat_runs(result.file) if result.file.suffix == ".mat" else [Run(next(boxes), seconds)]
     if mismatched:
         notes.append(f"Ignored the times in {some(mismatched, 3)}: they have not one column for each repetition.")
     return runs

@@ -6,13 +6,15 @@ import os
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from functools import reduce
 from itertools import compress
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from scorewire.errors import InputError
-from scorewire.readers.boxes import BOX_SUFFIXES, read_boxes
+from scorewire.readers.boxes import BOX_SUFFIXES, start_reading
 from scorewire.readers.files import Entry, folder_of, natural_key, some
 from scorewire.readers.flags import ATTRIBUTES_BY_COUNT, read_attribute_names, read_flags, read_image_size
 from scorewire.readers.otb_results import read_mat_runs
@@ -61,23 +63,22 @@ def find_truth(root: Entry) -> dict[str, TruthFiles]:
     return {files.name: files for files in sorted(found, key=lambda files: natural_key(files.name))}
 
 
-def read_truth(found: Sequence[TruthFiles], notes: list[str]) -> dict[str, Truth]:
-    if found[0].boxes.suffix == ".mat":  # Only as a single file.
-        all_boxes = [read_mat_runs(found[0].boxes)[0].boxes]
-    else:
-        all_boxes = read_boxes([files.boxes for files in found])
-    attributes = [_attributes(files) for files in found]
+def read_truth(found: Sequence[TruthFiles], notes: list[str], number_type: Any) -> dict[str, Truth]:
+    is_mat = found[0].boxes.suffix == ".mat"  # Only as a single file.
+    pending = [read_mat_runs(found[0].boxes)[0].boxes] if is_mat else start_reading([files.boxes for files in found])
+    attributes, flags = [_attributes(files) for files in found], [_flags(files) for files in found]
     lacking = [files.name for files, names in zip(found, attributes) if names is None]
     if lacking and any(files.attribute_flags or files.attribute_names for files in found):
         notes.append(f"No attributes for {some(lacking)}: their file is missing or has not 11, 12 or 14 flags.")
+    all_boxes = [np.asarray(each, number_type) for each in pending]
     return {
         files.name: Truth(
             boxes,
-            _absent(files, len(boxes)),
+            _absent(files, own_flags, len(boxes)),
             names or (),
             read_image_size(files.meta_info) if files.meta_info else None,
         )
-        for files, boxes, names in zip(found, all_boxes, attributes)
+        for files, boxes, names, own_flags in zip(found, all_boxes, attributes, flags)
     }
 
 
@@ -146,13 +147,17 @@ def _attributes(files: TruthFiles) -> tuple[str, ...] | None:
     return read_attribute_names(files.attribute_names) if files.attribute_names else None
 
 
-def _absent(files: TruthFiles, frames: int) -> NDArray[np.bool_] | None:
+def _flags(files: TruthFiles) -> list[tuple[Entry, NDArray[np.bool_]]]:
     if files.absent_folder and not files.absent:
         raise InputError(f"{files.absent_folder.path}: has no file for {files.name}")
     flags = [(file, read_flags(file)) for file in files.absent]
     if files.cover:
         flags.append((files.cover, ~read_flags(files.cover, levels=True)))
+    return flags
+
+
+def _absent(files: TruthFiles, flags: list[tuple[Entry, NDArray[np.bool_]]], frames: int) -> NDArray[np.bool_] | None:
     for file, values in flags:
         if len(values) != frames:
             raise InputError(f"{file.path}: {len(values)} flags for the {frames} boxes of {files.boxes.path}")
-    return np.any([values for _, values in flags], axis=0) if flags else None
+    return reduce(np.logical_or, (values for _, values in flags)) if flags else None

@@ -70,10 +70,12 @@ class Benchmark:
             self._opening.options.notes.append(note)
         return matched
 
-    def messages(self, progress: Callable[[int, int], None] | None = None) -> Iterator[pb.StreamTrackingRequest]:
+    def messages(
+        self, compact: bool, progress: Callable[[int, int], None] | None = None
+    ) -> Iterator[pb.StreamTrackingRequest]:
         """Sequence by sequence, so that the truth travels once and the server need not keep it."""
         yield self._opening
-        parts = tracking.Parts(pb.StreamTrackingRequest, self._options.formats())
+        parts = tracking.Parts(pb.StreamTrackingRequest, self._options.formats(), compact)
         for done, name in enumerate(self._chosen, 1):
             if name in self._truth:
                 yield from parts.sequence(name, tracking.as_truth(self._truth[name]))

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-import uuid
+import os
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any, Literal
@@ -25,7 +25,7 @@ _CHOICES = {
 BoxFormat = Literal["xywh", "xyxy", "cxcywh"]
 
 
-@dataclass(frozen=True)
+@dataclass(eq=False, repr=False)
 class Resampling:
     resamples: int | None = None
     seed: int = 0
@@ -41,7 +41,7 @@ class Resampling:
         )
 
 
-@dataclass(frozen=True)
+@dataclass(eq=False, repr=False)
 class _Shared(Resampling):
     bootstrap: bool = False
     dataset: str | None = None
@@ -64,7 +64,7 @@ class _Shared(Resampling):
             message.notes.extend(values.text("a note", note) for note in self.notes)
 
 
-@dataclass(frozen=True)
+@dataclass(eq=False, repr=False)
 class RetrievalOptions(_Shared):
     name: str = ""
     top_k: int | Sequence[int] | None = None
@@ -100,7 +100,7 @@ class RetrievalOptions(_Shared):
         message.leave_one_out = bool(self.leave_one_out)
 
 
-@dataclass(frozen=True)
+@dataclass(eq=False, repr=False)
 class TrackingOptions(_Shared):
     name: str = "tracker"
     protocol: str | None = None
@@ -133,4 +133,4 @@ class TrackingOptions(_Shared):
 
 
 def request_id() -> str:
-    return uuid.uuid4().hex
+    return os.urandom(16).hex()

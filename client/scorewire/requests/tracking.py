@@ -39,9 +39,11 @@ def per_frame(name: str, value: Any, frames: int) -> NDArray[Any]:
 class Parts:
     """Fills messages that have a `frames` field, and yields each when it reaches the size of a part."""
 
-    def __init__(self, request_type: Any, formats: tuple[Any, Any]) -> None:
+    def __init__(self, request_type: Any, formats: tuple[Any, Any], compact: bool) -> None:
+        """`compact` spends time to save bytes, which pays on a network or a disk."""
         self._request_type, (self._predicted_format, self._truth_format) = request_type, formats
-        self._request, self._bytes = request_type(), 0
+        self._compact = compact
+        self._start_part()
         self.predicted_rows = self.held_rows = 0
 
     def sequence(self, name: str, truth: Truth) -> Iterator[Any]:
@@ -52,75 +54,89 @@ class Parts:
         absent = None
         if truth.absent is not None and rows is not None:
             absent = per_frame(f"`absent` of {name}", truth.absent, len(rows))
-        attributes = [values.text("an attribute", each) for each in values.listed(truth.attributes)]
-        size = (0, 0) if truth.image_size is None else values.numbers("image_size", truth.image_size).ravel().tolist()
-        if len(size) != 2:
-            raise InputError(f"image_size of {name} must be a width and a height")
+        description = _description(name, truth)
         for start in range(0, 1 if rows is None else len(rows), _FRAMES_AT_ONCE):
-            message = self._request.frames.sequences.add(name=name, first_frame=start)
-            if not start:
-                message.attributes.extend(attributes)
-                message.image_width, message.image_height = size
+            message = self._frames.sequences.add(name=name, **({"first_frame": start} if start else description))
+            self._bytes += _BATCH_BYTES
             if rows is not None:
-                self._write_truth(message, rows, absent, start)
-                self.held_rows += message.truth.rows
-            yield from self._count(message)
+                self.held_rows += self._write_truth(message, rows, absent, start)
+            if self._bytes >= PART_BYTES:
+                yield from self.flush()
 
     def batches(
         self,
-        header: pb.FrameBatch,
+        header: dict[str, Any],
+        first_frame: int,
         predicted: NDArray[Any],
         truth: NDArray[Any] | None = None,
         absent: NDArray[Any] | None = None,
         seconds: NDArray[Any] | None = None,
     ) -> Iterator[Any]:
-        """`header` names the run and its first frame."""
+        """`header` holds the fields of FrameBatch that describe the run."""
         longest = max(1, len(predicted), 0 if seconds is None else len(seconds))
         for start in range(0, longest, _FRAMES_AT_ONCE):
-            message = self._request.frames.batches.add()
-            message.CopyFrom(header)
-            message.first_frame += min(start, len(predicted))
-            codec.write_boxes(message.predicted, predicted[start : start + _FRAMES_AT_ONCE], self._predicted_format)
-            self.predicted_rows += message.predicted.rows
+            message = self._frames.batches.add(first_frame=first_frame + min(start, len(predicted)), **header)
+            self._bytes += _BATCH_BYTES
+            self.predicted_rows += self._write(message.predicted, predicted, self._predicted_format, start)
             if truth is not None:
                 self._write_truth(message, truth, absent, start)
             if seconds is not None:
-                message.seconds = seconds[start : start + _FRAMES_AT_ONCE].astype("<f8").tobytes()
-                self._bytes += 8 * min(len(seconds), _FRAMES_AT_ONCE)
-            self._bytes += codec.box_bytes(message.predicted)
-            yield from self._count(message)
+                times = seconds[start : start + _FRAMES_AT_ONCE].astype("<f8")
+                message.seconds = times.tobytes()
+                self._bytes += times.nbytes
+            if self._bytes >= PART_BYTES:
+                yield from self.flush()
 
     def runs(self, tracker: str, sequence: str, runs: list[Run]) -> Iterator[Any]:
+        name = f"{tracker} on {sequence}"
         for number, run in enumerate(runs):
-            name = f"{tracker} on {sequence}"
             predicted = boxes(f"the prediction of {name}", run.boxes)
-            header = pb.FrameBatch(tracker=tracker, sequence=sequence, run=number, length=len(predicted), fps=run.fps)
-            header.start, header.converted = values.whole(f"the start of {name}", run.start), bool(run.converted)
+            header = {"tracker": tracker, "sequence": sequence, "run": number, "length": len(predicted)}
+            if run.start or run.converted or run.fps is not None:
+                start = values.whole(f"the start of {name}", run.start)
+                header.update(start=start, converted=bool(run.converted), fps=run.fps)
             if run.kind != "ope":
-                header.kind = number_of(pb.RunKind, run.kind, "a run's kind, unless ope,")
+                header["kind"] = number_of(pb.RunKind, run.kind, "a run's kind, unless ope,")
             seconds = None if run.seconds is None else values.numbers(f"seconds of {name}", run.seconds).ravel()
-            yield from self.batches(header, predicted, seconds=seconds)
+            yield from self.batches(header, 0, predicted, seconds=seconds)
 
     def finish_sequence(self, name: str) -> None:
-        self._request.frames.finished.append(name)
+        self._frames.finished.append(name)
 
     def flush(self) -> Iterator[Any]:
-        request, self._request, self._bytes = self._request, self._request_type(), 0
+        request = self._request
         if request.HasField("frames"):
+            self._start_part()
             yield request
 
     def commit(self) -> pb.TrackingCommit:
         return pb.TrackingCommit(predicted_rows=self.predicted_rows, held_truth_rows=self.held_rows)
 
-    def _write_truth(self, message: Any, truth: NDArray[Any], absent: NDArray[Any] | None, start: int) -> None:
-        codec.write_boxes(message.truth, truth[start : start + _FRAMES_AT_ONCE], self._truth_format)
+    def _start_part(self) -> None:
+        self._request, self._bytes = self._request_type(), 0
+        self._frames = self._request.frames
+
+    def _write(self, message: Any, rows: NDArray[Any], box_format: Any, start: int) -> int:
+        rows = rows[start : start + _FRAMES_AT_ONCE]
+        self._bytes += codec.write_boxes(message, codec.narrowed(rows) if self._compact else rows, box_format)
+        return len(rows)
+
+    def _write_truth(self, message: Any, truth: NDArray[Any], absent: NDArray[Any] | None, start: int) -> int:
         if absent is not None:
             message.absent.extend(absent[start : start + _FRAMES_AT_ONCE].nonzero()[0].tolist())
+        return self._write(message.truth, truth, self._truth_format, start)
 
-    def _count(self, message: Any) -> Iterator[Any]:
-        self._bytes += _BATCH_BYTES + codec.box_bytes(message.truth)
-        if self._bytes >= PART_BYTES:
-            yield from self.flush()
+
+def _description(name: str, truth: Truth) -> dict[str, Any]:
+    description: dict[str, Any] = {}
+    if len(truth.attributes):
+        description["attributes"] = [values.text("an attribute", each) for each in values.listed(truth.attributes)]
+    if truth.image_size is not None:
+        size = values.numbers("image_size", truth.image_size).ravel().tolist()
+        if len(size) != 2:
+            raise InputError(f"image_size of {name} must be a width and a height")
+        description["image_width"], description["image_height"] = size
+    return description
 
 
 def as_truth(value: Any) -> Truth:

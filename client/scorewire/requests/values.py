@@ -16,6 +16,8 @@ def array(name: str, value: Any) -> NDArray[Any]:
     if type(value) is not np.ndarray:
         try:
             value = np.asarray(_on_host(value))
+        except InputError:
+            raise
         except (ValueError, TypeError, RuntimeError) as error:
             raise InputError(f"{name} cannot be read as one rectangular array: {error}") from error
     if value.dtype.kind in "biufU":

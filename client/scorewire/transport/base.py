@@ -56,7 +56,7 @@ class Stream(Protocol):
 class Transport:
     """Raises only ScorewireError."""
 
-    can_reconnect = False
+    is_remote = False
 
     def unary(self, method: str, request: Any, control: Control, large: bool = False) -> Any:
         """With `large`, the request or the response may exceed one message."""

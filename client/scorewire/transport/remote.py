@@ -61,7 +61,7 @@ class Endpoint:
 
 
 class Remote(Transport):
-    can_reconnect = True
+    is_remote = True
 
     def __init__(self, endpoint: Endpoint) -> None:
         self._endpoint, self._is_local = endpoint, addresses.is_local(endpoint.address)

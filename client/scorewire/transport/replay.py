@@ -31,7 +31,7 @@ class ReplayingStream:
         self.check()
         for request in requests:
             self._on_stream(lambda stream: stream.send(request))  # noqa: B023
-            if self._sent is not None and self._transport.can_reconnect:
+            if self._sent is not None and self._transport.is_remote:
                 self._sent.append(request)
                 self._sent_bytes += request.ByteSize()
                 if self._sent_bytes > self._replay_bytes:

@@ -27,6 +27,7 @@ class BoxEncoding(int, metaclass=_enum_type_wrapper.EnumTypeWrapper):
     BOX_ENCODING_FLOAT64: _ClassVar[BoxEncoding]
     BOX_ENCODING_FLOAT32: _ClassVar[BoxEncoding]
     BOX_ENCODING_INT16: _ClassVar[BoxEncoding]
+    BOX_ENCODING_INT32: _ClassVar[BoxEncoding]
 
 class BoxFormat(int, metaclass=_enum_type_wrapper.EnumTypeWrapper):
     __slots__ = ()
@@ -47,6 +48,7 @@ BOX_ENCODING_UNSPECIFIED: BoxEncoding
 BOX_ENCODING_FLOAT64: BoxEncoding
 BOX_ENCODING_FLOAT32: BoxEncoding
 BOX_ENCODING_INT16: BoxEncoding
+BOX_ENCODING_INT32: BoxEncoding
 BOX_FORMAT_UNSPECIFIED: BoxFormat
 BOX_FORMAT_XYWH: BoxFormat
 BOX_FORMAT_XYXY: BoxFormat

@@ -11,9 +11,9 @@ from typing import Any
 import distributed
 
 from scorewire_server.errors import NotConfigured, Unavailable
+from scorewire_server.metrics.retrieval.figures import Plan, Sums
 from scorewire_server.metrics.retrieval.jit import SOURCES
 from scorewire_server.metrics.retrieval.job import Job, score
-from scorewire_server.metrics.retrieval.kernel import Plan, Sums
 from scorewire_server.metrics.retrieval.layout import Gallery, Queries
 
 _TASK_SECONDS = 0.25  # Dask cannot stop a running task, so this bounds the time to cancel

@@ -4,8 +4,8 @@ from collections import deque
 from collections.abc import Callable, Generator
 from concurrent.futures import Future, ThreadPoolExecutor
 
+from scorewire_server.metrics.retrieval.figures import Sums
 from scorewire_server.metrics.retrieval.job import Job, score
-from scorewire_server.metrics.retrieval.kernel import Sums
 from scorewire_server.metrics.retrieval.layout import Queries
 
 _QUEUED_PER_THREAD = 2

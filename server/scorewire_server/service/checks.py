@@ -10,7 +10,8 @@ _NOTE_LENGTH = 2000
 
 
 def name(what: str, text: str) -> str:
-    limits.check(f"characters in {what}", len(text), limits.MAX_NAME_LENGTH)
+    if len(text) > limits.MAX_NAME_LENGTH:
+        limits.check(f"characters in {what}", len(text), limits.MAX_NAME_LENGTH)
     return text
 
 

@@ -14,8 +14,8 @@ from scorewire_server.service.call import Call, MemoryBudget
 if TYPE_CHECKING:
     from scorewire_server.executors.cluster import ClusterExecutor
     from scorewire_server.executors.local import LocalExecutor
+    from scorewire_server.metrics.retrieval.figures import Sums
     from scorewire_server.metrics.retrieval.job import Job
-    from scorewire_server.metrics.retrieval.kernel import Sums
     from scorewire_server.store.store import Store
 
 

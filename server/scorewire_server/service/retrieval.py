@@ -12,8 +12,8 @@ from scorewire.v1 import retrieval_pb2 as pb
 from scorewire_server import limits
 from scorewire_server.errors import InvalidInput
 from scorewire_server.metrics.retrieval import layout
+from scorewire_server.metrics.retrieval.figures import Sums
 from scorewire_server.metrics.retrieval.job import Job, Settings, default_ranks
-from scorewire_server.metrics.retrieval.kernel import Sums
 from scorewire_server.service import checks, comparison, datasets, retrieval_result, runs
 from scorewire_server.service.call import Call
 from scorewire_server.service.resources import Resources

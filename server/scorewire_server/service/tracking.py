@@ -72,7 +72,7 @@ class Evaluation:
             protocols[0] = _with_grids(protocols[0], options)
         rules = {"first_run": options.first_run, "allow_incomplete": options.allow_incomplete}
         self._engines = [Engine(protocol, keep_frames=options.per_frame, **rules) for protocol in protocols]
-        self._run_bytes = sum(_RUN_BYTES + _THRESHOLD_BYTES * sum(map(len, each.thresholds)) for each in protocols)
+        self._run_bytes = sum(_RUN_BYTES + _THRESHOLD_BYTES * each.threshold_count for each in protocols)
         stored = datasets.truth(resources, self._dataset, options.sequences, call) if self._dataset else None
         self._upload = Upload(call, self._run_bytes, stored)
         self._trackers: set[str] = set()
@@ -129,6 +129,7 @@ class Evaluation:
             self._recorder.record(result, self._dataset)
 
     def fill(self, result: pb.TrackingResult, final: bool) -> None:
+        self._on_each(Engine.flush)
         attributes = len({name for sequence in self._upload.sequences.values() for name in sequence.attributes})
         room = self._run_bytes * len(self._trackers) * (attributes + 1)
         self._call.reserve(room)

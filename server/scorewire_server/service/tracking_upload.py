@@ -27,7 +27,7 @@ class Batch(NamedTuple):
     sequence: Truth
     predicted: Boxes
     own_truth: tuple[Boxes, Mask | None] | None
-    seconds: Floats
+    seconds: Floats | None
 
 
 @dataclass
@@ -67,14 +67,15 @@ class Upload:
 
     def _describe(self, message: pb.Sequence) -> Truth:
         limits.check("sequences", len(self.sequences) + 1, limits.MAX_SEQUENCES)
-        self._attributes.update(checks.name("an attribute's name", name) for name in message.attributes)
-        limits.check("attributes", len(self._attributes), limits.MAX_ATTRIBUTES)
-        size = (message.image_width, message.image_height)
-        if not all(0 <= side < math.inf for side in size):
-            raise InvalidInput(f"the image size of {message.name} must be finite and not negative, unlike {size}")
-        self._call.reserve(_SEQUENCE_BYTES + 300 * len(message.attributes))
-        name = checks.name("a sequence's name", message.name)
-        self.sequences[name] = Truth(name, tuple(dict.fromkeys(message.attributes)), size)
+        name, attributes = checks.name("a sequence's name", message.name), tuple(dict.fromkeys(message.attributes[:]))
+        if not self._attributes.issuperset(attributes):
+            self._attributes.update(checks.name("an attribute's name", attribute) for attribute in attributes)
+            limits.check("attributes", len(self._attributes), limits.MAX_ATTRIBUTES)
+        width, height = message.image_width, message.image_height
+        if not (0 <= width < math.inf and 0 <= height < math.inf):
+            raise InvalidInput(f"the image size of {name} must be finite and not negative, unlike {width} x {height}")
+        self._call.reserve(_SEQUENCE_BYTES + 300 * len(attributes))
+        self.sequences[name] = Truth(name, attributes, (width, height))
         return self.sequences[name]
 
     def read_batch(self, message: pb.FrameBatch) -> Batch:
@@ -97,16 +98,16 @@ class Upload:
         progress.frames += len(predicted)
         self._predicted_rows += len(predicted)
         limits.check("frames", self._predicted_rows + self._held_rows, limits.MAX_FRAMES)
-        return Batch(info, sequence, predicted, own_truth, codec.read_seconds(f"seconds of {info}", message.seconds))
+        seconds = codec.read_seconds(f"seconds of {info}", data) if (data := message.seconds) else None
+        return Batch(info, sequence, predicted, own_truth, seconds)
 
     def _open(self, message: pb.FrameBatch) -> _Progress:
         limits.check("runs", len(self._runs) + 1, limits.MAX_RUNS)
-        limits.check("rows before a run's start", message.start, limits.MAX_FRAMES)
         info = RunInfo(
             checks.name("a tracker's name", message.tracker) or "tracker",
             checks.name("a sequence's name", message.sequence),
             message.run,
-            enums.name_of(pb.RunKind, message.kind, "ope").upper(),
+            enums.name_of(pb.RunKind, message.kind).upper() if message.kind else "OPE",
             message.start,
             message.length if message.HasField("length") else None,
             message.converted,

@@ -7,8 +7,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from scorewire_server.metrics.retrieval.jit import helper
-from scorewire_server.metrics.retrieval.layout import Words
-from scorewire_server.metrics.retrieval.scan import HALF, LOW, Integers
+from scorewire_server.metrics.retrieval.layout import Integers, Words
+from scorewire_server.metrics.retrieval.scan import HALF, LOW
 from scorewire_server.metrics.retrieval.ties import BEST, EXPECTED
 
 Floats = NDArray[np.float64]

@@ -16,12 +16,12 @@ SOURCES = zlib.crc32(b"".join(path.read_bytes() for path in sorted(Path(__file__
 
 def helper(function: _Function) -> _Function:
     """Compile a function that only kernels call."""
-    return cast(_Function, numba.njit(function, no_cpython_wrapper=True, **_OPTIONS))
+    return cast(_Function, numba.njit(function, no_cpython_wrapper=True, _nrt=False, **_OPTIONS))
 
 
 def vector_sum(function: _Function) -> _Function:
     """Compile a helper whose floating-point sum may be taken in any order, so that it vectorises."""
-    return cast(_Function, numba.njit(function, no_cpython_wrapper=True, fastmath={"reassoc"}, **_OPTIONS))
+    return cast(_Function, numba.njit(function, no_cpython_wrapper=True, _nrt=False, fastmath={"reassoc"}, **_OPTIONS))
 
 
 def kernel(function: _Function) -> _Function:

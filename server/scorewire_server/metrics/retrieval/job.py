@@ -1,5 +1,6 @@
 """A retrieval job: its settings, its division into blocks of queries, and the means over those blocks."""
 
+import math
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from typing import Any, NamedTuple
@@ -7,23 +8,21 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from scorewire_server.metrics.retrieval import kernel, ties
+from scorewire_server.metrics.retrieval import figures, kernel, scan, ties
+from scorewire_server.metrics.retrieval.figures import Plan, Sums
 from scorewire_server.metrics.retrieval.graded import Floats
-from scorewire_server.metrics.retrieval.kernel import Plan, Sums
 from scorewire_server.metrics.retrieval.lanes import LANES
-from scorewire_server.metrics.retrieval.layout import Gallery, Queries
-from scorewire_server.metrics.retrieval.scan import Integers
+from scorewire_server.metrics.retrieval.layout import Gallery, Integers, Queries
 
 _TIES = {"index": ties.INDEX, "expected": ties.EXPECTED, "best": ties.BEST, "worst": ties.WORST}
-_DIVISORS = {"found": kernel.FOUND, "capped": kernel.CAPPED, "total": kernel.TOTAL}
+_DIVISORS = {"found": figures.FOUND, "capped": figures.CAPPED, "total": figures.TOTAL}
 _FIGURES = ("ap", "ap_tie_aware", "precision", "recall", "ndcg", "acg", "wap")  # in the kernel's order
 
 _EVERY_RANK_UP_TO = 1000
 _BLOCK_SECONDS = 0.002  # long enough to hide a hand-over between threads, short enough to share them fairly
 _LONGEST_BLOCK_SECONDS = 0.1  # bounds the time to notice a cancellation
 _MOST_TOGETHER = 16
-_FOUND_IN_CACHE = 1 << 17
-_MOST_FOUND = 1 << 24
+_MOST_FOUND = 3_500_000  # 28 MB; the allocator reuses up to 32 MiB, and maps anything larger anew each time
 _NO_TABLE = np.zeros(1)
 
 
@@ -86,8 +85,8 @@ class Job:
         self.queries, self.gallery, self.settings = queries, gallery, settings
         self.plan = _plan(gallery, settings)
         placed = min(gallery.size, 4 * self.plan.depth)
-        figures = 20 * len(settings.ranks) + len(settings.cutoffs) * (1000 + max(settings.cutoffs) / 8)
-        query_seconds = 1e-9 * (gallery.planes.size / 100 + placed + figures)
+        scoring = 20 * len(settings.ranks) + len(settings.cutoffs) * (1000 + max(settings.cutoffs) / 8)
+        query_seconds = 1e-9 * (gallery.planes.size / 100 + placed + scoring)
         self.seconds = query_seconds * len(queries.codes)
         """A rough estimate for one thread."""
         fewest = min(self.plan.together, _LONGEST_BLOCK_SECONDS / query_seconds)
@@ -104,7 +103,7 @@ class Job:
 
     def scratch_bytes(self) -> int:
         """The most that one block in progress holds."""
-        return self.plan.capacity * (8 * min(self.plan.together, self.block_rows) + 6)
+        return self.plan.capacity * (10 * min(self.plan.together, self.block_rows) + 6)
 
     def sums_bytes(self) -> int:
         """The size of one block's output."""
@@ -127,30 +126,30 @@ class Job:
         return Scores(
             total.relevant,
             [self._cutoff(k, total.per_query[:, index], counted) for index, k in enumerate(self.settings.cutoffs)],
-            total.by_rank[kernel.RANK_HITS] / (self.plan.ranks * queries),
-            total.by_rank[kernel.RANK_RECALL] / queries,
+            total.by_rank[figures.RANK_HITS] / (self.plan.ranks * queries),
+            total.by_rank[figures.RANK_RECALL] / queries,
             self._balls(total.by_radius, queries) if self.plan.by_radius else None,
         )
 
-    def _cutoff(self, k: int, figures: Floats, counted: NDArray[np.bool_]) -> Cutoff:
-        computed = kernel.NDCG if not self.plan.graded else kernel.WAP + (self.plan.ties == ties.INDEX)
+    def _cutoff(self, k: int, values: Floats, counted: NDArray[np.bool_]) -> Cutoff:
+        computed = figures.NDCG if not self.plan.graded else figures.WAP + (self.plan.ties == ties.INDEX)
         names = _FIGURES[:computed]
-        in_map = figures[kernel.PRECISION] > 0 if self.settings.skip == "no_hit" else counted
+        in_map = values[figures.PRECISION] > 0 if self.settings.skip == "no_hit" else counted
         queries, map_queries = int(np.count_nonzero(counted)), int(np.count_nonzero(in_map))
         means = {}
         # A query that is left out scores 0, so it changes only the divisor.
-        for name, total in zip(names, figures.sum(axis=1).tolist(), strict=False):
+        for name, total in zip(names, values.sum(axis=1).tolist(), strict=False):
             if divisor := map_queries if name in ("ap", "wap") else queries:
                 means[name] = total / divisor
-        return Cutoff(k, dict(zip(names, figures, strict=False)), means, in_map)
+        return Cutoff(k, dict(zip(names, values, strict=False)), means, in_map)
 
     def _balls(self, sums: Floats, queries: int) -> Balls:
-        hits, items = sums[kernel.BALL_HITS], sums[kernel.BALL_ITEMS]
+        hits, items = sums[figures.BALL_HITS], sums[figures.BALL_ITEMS]
         if self.settings.radius_average == "pooled":
             precision, recall = hits / np.maximum(items, 1), hits / max(hits[-1], 1)
         else:
-            precision, recall = sums[kernel.BALL_PRECISION] / queries, sums[kernel.BALL_RECALL] / queries
-        return Balls(precision, recall, sums[kernel.BALL_EMPTY] / queries, _shares(hits), _shares(items - hits))
+            precision, recall = sums[figures.BALL_PRECISION] / queries, sums[figures.BALL_RECALL] / queries
+        return Balls(precision, recall, sums[figures.BALL_EMPTY] / queries, _shares(hits), _shares(items - hits))
 
 
 def score(queries: Queries, gallery: Gallery, plan: Plan) -> Sums:
@@ -169,9 +168,12 @@ def _plan(gallery: Gallery, settings: Settings) -> Plan:
         gains = grades if settings.gain == "linear" else np.exp2(np.minimum(grades, 1000)) - 1
         discounts = np.zeros(max(settings.cutoffs) + 1)
         np.cumsum(1 / np.log2(np.arange(2, len(discounts) + 1)), out=discounts[1:])
-    # A group stops taking items within a block of reaching `depth`, unless graded ties need all of it.
+    # A group stops taking items within a tile of reaching `depth`, unless graded ties need all of it.
     whole_groups = settings.graded and settings.ties != "index"
-    capacity = 1 + (gallery.size if whole_groups else min(gallery.size, (depth + LANES) * (gallery.bits + 1)))
+    capacity = LANES + (gallery.size if whole_groups else min(gallery.size, (depth + scan.TILE) * (gallery.bits + 1)))
+    sample_depth = _sample_depth(gallery, depth)
+    # After a guess, nearly all of that capacity is never touched.
+    together = max(1, min(_MOST_TOGETHER, (8 if sample_depth else 1) * _MOST_FOUND // capacity))
     return Plan(
         cutoffs=np.array(settings.cutoffs, np.int64),
         ranks=np.array(settings.ranks, np.int64),
@@ -184,17 +186,25 @@ def _plan(gallery: Gallery, settings: Settings) -> Plan:
         graded=settings.graded,
         gains=gains,
         discounts=discounts,
-        together=max(1, min(_MOST_TOGETHER, _FOUND_IN_CACHE // depth, _MOST_FOUND // capacity)),
+        sample_depth=sample_depth,
+        together=together,
         capacity=capacity,
     )
+
+
+def _sample_depth(gallery: Gallery, depth: int) -> int:
+    sampled = LANES * len(gallery.sample)
+    expected = depth * sampled / gallery.size
+    safe = int(expected + 2.5 * math.sqrt(expected)) + 3
+    return safe if 2 * safe < sampled else 0
 
 
 def _zeros(queries: int, gallery: Gallery, plan: Plan) -> Sums:
     return Sums(
         np.zeros(queries, np.int64),
         np.zeros((len(_FIGURES), len(plan.cutoffs), queries)),
-        np.zeros((kernel.RANK_RECALL + 1, len(plan.ranks))),
-        np.zeros((kernel.BALL_EMPTY + 1, gallery.bits + 1)),
+        np.zeros((figures.RANK_RECALL + 1, len(plan.ranks))),
+        np.zeros((figures.BALL_EMPTY + 1, gallery.bits + 1)),
     )
 
 

@@ -58,9 +58,9 @@ def _address(builder: Any, array: Any, index: Any) -> Any:
     return builder.bitcast(builder.gep(array, [index]), _VECTOR.as_pointer())
 
 
-def _splat(builder: Any, number: Any) -> Any:
+def _splat(builder: Any, number: Any, size: int = LANES) -> Any:
     first = builder.insert_element(ir.Constant(_VECTOR, ir.Undefined), builder.trunc(number, _I16), _I32(0))
-    return builder.shuffle_vector(first, first, ir.Constant(ir.VectorType(_I32, LANES), None))
+    return builder.shuffle_vector(first, first, ir.Constant(ir.VectorType(_I32, size), None))
 
 
 @_operation(_LANES_TYPE)
@@ -88,6 +88,11 @@ def add_differing_bits(builder: Any, total: Any, lanes: Any, word: Any) -> Any:
 
 
 @_operation(_LANES_TYPE)
+def double(builder: Any, lanes: Any) -> Any:
+    return builder.add(lanes, lanes)
+
+
+@_operation(_LANES_TYPE)
 def add_mask(builder: Any, total: Any, mask: Any) -> Any:
     """Add 1 to the lanes whose bit is set."""
     return builder.add(total, builder.zext(builder.bitcast(mask, _FLAGS), _VECTOR))
@@ -97,6 +102,17 @@ def add_mask(builder: Any, total: Any, mask: Any) -> Any:
 def below(builder: Any, lanes: Any, bound: Any) -> Any:
     """The mask of the lanes below a bound. Both are under 2^15."""
     return builder.bitcast(builder.icmp_signed("<", lanes, _splat(builder, bound)), _I64)
+
+
+@_operation(types.boolean)
+def any_below(builder: Any, lanes: Any, bound: Any) -> Any:
+    """Whether `below` would be other than 0. Folding the halves first saves a step on the slow mask registers."""
+    half = LANES // 2
+    orders = (ir.Constant(ir.VectorType(_I32, half), list(range(start, start + half))) for start in (0, half))
+    low, high = (builder.shuffle_vector(lanes, lanes, order) for order in orders)
+    least = builder.select(builder.icmp_signed("<", low, high), low, high)
+    flags = builder.icmp_signed("<", least, _splat(builder, bound, half))
+    return builder.icmp_unsigned("!=", builder.bitcast(flags, _I32), _I32(0))
 
 
 @_operation(types.int64)
@@ -111,7 +127,7 @@ def count(builder: Any, mask: Any) -> Any:
     return builder.ctpop(mask)
 
 
-@_operation(types.uint64)
+@_operation(types.int64)
 def lowest(builder: Any, mask: Any) -> Any:
-    """The position of the lowest set bit of a mask that is not 0."""
-    return builder.cttz(mask, cgutils.true_bit)
+    """The position of the lowest set bit, or 64."""
+    return builder.cttz(mask, cgutils.false_bit)

@@ -11,6 +11,10 @@ from scorewire_server.metrics.retrieval.lanes import LANES
 
 Bytes = NDArray[np.uint8]
 Words = NDArray[np.uint16]
+Integers = NDArray[np.int64]
+
+_SAMPLED_ONE_IN = 32
+_MOST_SAMPLED = 1 << 18
 
 
 class Gallery(NamedTuple):
@@ -21,6 +25,8 @@ class Gallery(NamedTuple):
     columns: NDArray[np.int64]
     """Label bits x blocks: for each class, or each bit of a class id, the mask of the items that have it."""
     multi_hot: bool
+    sample: Words
+    """The planes of whole blocks of items drawn at random, from which a cut-off's distance is guessed."""
 
 
 class Queries(NamedTuple):
@@ -46,8 +52,15 @@ def arrange(
     planes = _planes(gallery_codes)
     columns = np.empty((label_bits, len(planes)), np.int64)
     _fill_columns(_planes(gallery_labels), columns)
-    gallery = Gallery(len(gallery_codes), bits, planes, columns, multi_hot)
+    gallery = Gallery(len(gallery_codes), bits, planes, columns, multi_hot, _sample(gallery_codes, planes))
     return Queries(0, _words(query_codes), _words(query_labels)), gallery
+
+
+def _sample(codes: Bytes, planes: Words) -> Words:
+    size = min(len(codes) // _SAMPLED_ONE_IN, _MOST_SAMPLED) // LANES * LANES
+    if not size:
+        return planes[:0]
+    return _planes(codes.take(np.random.default_rng(0).integers(len(codes), size=size), axis=0))
 
 
 def _id_bytes(ids: NDArray[np.int32], unlabelled: int, bits: int) -> Bytes:

@@ -1,9 +1,9 @@
 """One pass over the gallery that finds where a query's relevant items rank, without sorting.
 
-Items at one distance form a group. An item's rank is the size of all nearer groups plus its place in its own, so it is
-enough to count each group and to note the place of each relevant item. The pass keeps a `limit`, the distance of the
-group that the deepest wanted rank falls in so far: items beyond it are skipped 64 at a time, and items at it are only
-counted. Queries take turns on one tile of the gallery, which so stays in the cache.
+Items at one distance form a group. A relevant item's rank follows from the sizes of the nearer groups and from how many
+irrelevant items precede it in its own, so the pass counts items by (distance, relevant) and notes that one number.
+It keeps a `limit`, the distance of the group that the deepest wanted rank falls in so far: items beyond it are skipped
+64 at a time, and items at it are only counted. Queries take turns on one tile of the gallery, which stays in the cache.
 """
 
 from typing import NamedTuple
@@ -11,186 +11,229 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from scorewire_server.metrics.retrieval import lanes
+from scorewire_server.metrics.retrieval import lanes, relevance
 from scorewire_server.metrics.retrieval.jit import helper
 from scorewire_server.metrics.retrieval.lanes import LANES
-from scorewire_server.metrics.retrieval.layout import Gallery, Words
-
-Integers = NDArray[np.int64]
+from scorewire_server.metrics.retrieval.layout import Gallery, Integers, Words
+from scorewire_server.metrics.retrieval.relevance import Tile
 
 TILE_BLOCKS = 64
-# The fields of a query's `state`.
-LIMIT, NEARER, FOUND, RELEVANT, LABELS = range(5)
-STATE_FIELDS = 5
-# A tally holds a group's items in its low half and its relevant items in its high half, so one addition counts both.
+TILE = TILE_BLOCKS * LANES
+# The fields of a query's state.
+LIMIT, NEARER, FOUND, RELEVANT, COLUMNS, GUESS = range(6)
+STATE_FIELDS = 6
+# Two counts share a 64-bit number where one addition can then serve both.
 HALF = 32
 LOW = (1 << HALF) - 1
-# A found item is its place in its group (low half), its distance, and its number of shared labels.
-GRADE_SHIFT = 48
+
+_UNROLLED = 4
+_LONG_RUN = 4 * LANES
+_CACHED_PLANES = 256  # 32 KiB, a first-level cache
 
 
-class Ranking(NamedTuple):
-    """What the pass has learnt about one query."""
+class Rankings(NamedTuple):
+    """What the pass has learnt, one row a query."""
 
-    state: Integers
-    tallies: Integers
-    """By distance. Whole up to the limit."""
+    states: Integers
+    columns: Integers
+    counts: Integers
+    """By key, which is 2 x distance + relevant. Whole up to the limit. The even ones hold the distance above HALF."""
     found: Integers
-    labels: Integers
-    """The label columns that decide relevance."""
+    """For each relevant item, its group's even count at the time."""
+    grades: Words
+    """Beside `found`."""
     at_least: Integers
-    """Entry g counts the gallery items that share at least g labels with the query."""
+
+
+class Goal(NamedTuple):
+    depth: int
+    """The deepest rank that is wanted."""
+    ordered: bool
+    """Fill `found`."""
+    graded: bool
+    whole_groups: bool
+    """Relevant items at the limit are wanted too."""
 
 
 class Scratch(NamedTuple):
-    """One tile's worth of intermediate values."""
+    """Room for one tile's intermediate values."""
 
-    distances: Words
-    grades: Words
-    relevant: Integers
-    live: Integers
-    busy: Integers
+    words: Words
+    masks: Integers
 
 
 @helper
-def start(ranking: Ranking, gallery: Gallery, label_words: Words) -> None:
-    state, tallies, _, labels, at_least = ranking
-    used = 0
-    for bit in range(len(gallery.columns)):
-        is_set = label_words[bit >> 4] >> (bit & 15) & 1
-        # A class id uses every column, to find the items that differ from it: ~bit asks for the column's inverse.
-        labels[used] = bit if gallery.multi_hot or not is_set else ~bit
-        used += is_set or not gallery.multi_hot
-    for distance in range(len(tallies)):
-        tallies[distance] = 0
+def reset(rankings: Rankings, row: int, limit: int) -> None:
+    """Start a query anew. Only items nearer than `limit` will be placed."""
+    state, counts, at_least = rankings.states[row], rankings.counts[row], rankings.at_least[row]
+    state[GUESS], state[LIMIT], state[NEARER], state[FOUND], state[RELEVANT] = limit, limit, 0, 0, 0
+    for distance in range(len(counts) >> 1):
+        counts[2 * distance], counts[2 * distance + 1] = distance << HALF, 0
     for grade in range(len(at_least)):
         at_least[grade] = 0
-    state[LIMIT], state[NEARER], state[FOUND], state[RELEVANT], state[LABELS] = gallery.bits + 1, 0, 0, 0, used
 
 
 @helper
-def mark_relevant(ranking: Ranking, gallery: Gallery, first: int, blocks: int, own_row: int, scratch: Scratch) -> None:
-    """Fill the tile's masks of live items (all but padding and the query's own row) and of relevant items."""
-    relevant, live = scratch.relevant, scratch.live
-    for block in range(blocks):
-        relevant[block] = 0
-        live[block] = -1
-    left = gallery.size - (first + blocks - 1) * LANES
-    if left < LANES:
-        live[blocks - 1] = (1 << left) - 1
-    if 0 <= (own_row >> 6) - first < blocks:
-        live[(own_row >> 6) - first] &= ~(1 << (own_row & 63))
-    for index in range(ranking.state[LABELS]):
-        inverse = ranking.labels[index] >> 63
-        column = gallery.columns[ranking.labels[index] ^ inverse, first:]
-        for block in range(blocks):
-            relevant[block] |= column[block] ^ inverse
-    same_class = 0 if gallery.multi_hot else -1
-    total = 0
-    for block in range(blocks):
-        relevant[block] = (relevant[block] ^ same_class) & live[block]
-        total += lanes.count(relevant[block])
-    ranking.state[RELEVANT] += total
+def scan(
+    gallery: Gallery,
+    codes: Words,
+    start: int,
+    stop: int,
+    own_row: int,
+    goal: Goal,
+    rankings: Rankings,
+    scratch: Scratch,
+) -> None:
+    """The pass for rows `start` to `stop`. `own_row` is the gallery row of row 0, or far below 0 if it has none."""
+    distances, keys, grades, busy = scratch.words[0], scratch.words[1], scratch.words[2], scratch.masks[0]
+    step = min(TILE_BLOCKS, max(TILE_BLOCKS // 4, _CACHED_PLANES // codes.shape[1]))
+    for first in range(0, len(gallery.planes), step):
+        tile = Tile(first, min(step, len(gallery.planes) - first), scratch.masks[1], scratch.masks[2])
+        for row in range(start, stop):
+            state, counts = rankings.states[row], rankings.counts[row]
+            columns = rankings.columns[row, : state[COLUMNS] if len(gallery.columns) else 0]
+            state[RELEVANT] += relevance.mark(gallery, columns, own_row + row, tile)
+            if goal.graded:
+                relevance.grade(gallery, columns, tile, grades, rankings.at_least[row])
+            blocks = _measure(gallery.planes, codes[row], tile, state[LIMIT], distances, busy)
+            size = _select(tile, busy[:blocks], distances, grades, goal, state, counts, keys, rankings.grades[row])
+            if size >= _LONG_RUN and _is_one_group(keys[:size]):
+                state[FOUND] = _count_one_group(keys[:size], counts, rankings.found[row], state[FOUND], goal.ordered)
+            elif goal.ordered:
+                state[FOUND] = _count_in_order(keys[:size], counts, rankings.found[row], state[FOUND])
+            else:
+                for index in range(size):
+                    counts[keys[index]] += 1
+            while state[NEARER] >= goal.depth:
+                state[LIMIT] -= 1
+                state[NEARER] -= tally(counts, state[LIMIT]) & LOW
 
 
 @helper
-def mark_grades(ranking: Ranking, gallery: Gallery, first: int, blocks: int, scratch: Scratch) -> None:
-    """Fill in how many labels each item of the tile shares with the query."""
-    for block in range(blocks):
-        relevant = scratch.relevant[block]
-        grades = lanes.zeros()
-        if gallery.multi_hot:
-            for index in range(ranking.state[LABELS]):
-                grades = lanes.add_mask(grades, gallery.columns[ranking.labels[index], first + block])
-        else:
-            grades = lanes.add_mask(grades, relevant)
-        lanes.store(scratch.grades, block * LANES, grades)
-        for grade in range(1, top_grade(ranking, gallery) + 1):
-            ranking.at_least[grade] += lanes.count(relevant & ~lanes.below(grades, grade))
+def _measure(planes: Words, code: Words, tile: Tile, limit: int, distances: Words, busy: Integers) -> int:
+    """List the blocks that have an item within the limit, with their distances. Returns their number."""
+    listed = 0
+    for block in range(tile.blocks):
+        total = lanes.zeros()
+        for word in range(len(code)):
+            stored = lanes.load(planes, ((tile.first + block) * len(code) + word) * LANES)
+            total = lanes.add_differing_bits(total, stored, code[word])
+        # Here and below, everything is written and only some of it kept, since a branch would be mispredicted.
+        lanes.store(distances, listed * LANES, total)
+        busy[np.uint64(listed)] = block
+        listed += lanes.any_below(total, limit + 1)
+    return listed
 
 
 @helper
-def top_grade(ranking: Ranking, gallery: Gallery) -> int:
-    return ranking.state[LABELS] if gallery.multi_hot else 1
-
-
-@helper
-def measure(gallery: Gallery, code: Words, first: int, blocks: int, limit: int, scratch: Scratch) -> int:
-    """Fill in the tile's distances, and list the blocks that have an item within the limit. Returns their number."""
-    planes, words = gallery.planes, len(code)
-    busy = 0
-    for block in range(blocks):
-        distances = lanes.zeros()
-        for word in range(words):
-            stored = lanes.load(planes, ((first + block) * words + word) * LANES)
-            distances = lanes.add_differing_bits(distances, stored, code[word])
-        lanes.store(scratch.distances, block * LANES, distances)
-        scratch.busy[np.uint64(busy)] = block
-        busy += lanes.below(distances, limit + 1) != 0
-    return busy
-
-
-@helper
-def tally(ranking: Ranking, busy: int, depth: int, graded: bool, whole_groups: bool, scratch: Scratch) -> None:
-    """Count the items of the busy blocks. With `whole_groups`, relevant items at the limit are noted too."""
-    state, tallies, found = ranking.state, ranking.tallies, ranking.found
-    limit, nearer, size = state[LIMIT], state[NEARER], state[FOUND]
-    for index in range(busy):
-        block = np.uint64(scratch.busy[index])
-        base = block * np.uint64(LANES)
-        distances, relevant = lanes.load(scratch.distances, base), scratch.relevant[block]
-        inside = lanes.below(distances, limit) & scratch.live[block]
-        edge = lanes.below(distances, limit + 1) & scratch.live[block] & ~inside
+def _select(
+    tile: Tile,
+    busy: Integers,
+    distances: Words,
+    grades: Words,
+    goal: Goal,
+    state: Integers,
+    counts: Integers,
+    keys: Words,
+    found_grades: Words,
+) -> int:
+    """Gather the keys of the items inside the limit, and count those at it. Returns the number of keys."""
+    limit, graded = state[LIMIT], state[FOUND]
+    size, nearer, at_limit, relevant_at_limit = 0, 0, 0, 0
+    for index in range(len(busy)):
+        block = np.uint64(busy[index])
+        live, relevant, distance = tile.live[block], tile.relevant[block], lanes.load(distances, index * LANES)
+        inside, within = lanes.below(distance, limit) & live, lanes.below(distance, limit + 1) & live
+        chosen = within if goal.whole_groups else inside
         nearer += lanes.count(inside)
-        if whole_groups:
-            inside |= edge
-        else:
-            tallies[np.uint64(limit)] += lanes.count(edge) + (lanes.count(edge & relevant) << HALF)
-        before = size
-        if inside == -1:
-            for lane in range(LANES):
-                size = _place(tallies, found, size, scratch.distances[base + np.uint64(lane)], relevant >> lane & 1)
-        else:
-            waiting = inside
-            while waiting:
-                at = lanes.lowest(waiting)
-                size = _place(tallies, found, size, scratch.distances[base + at], relevant >> np.int64(at) & 1)
-                waiting &= waiting - 1
-        if graded:
-            waiting = inside & relevant
-            for entry in range(before, size):
-                found[entry] |= np.int64(scratch.grades[base + lanes.lowest(waiting)]) << GRADE_SHIFT
-                waiting &= waiting - 1
-        while nearer >= depth:
-            limit -= 1
-            nearer -= tallies[limit] & LOW
-    state[LIMIT], state[NEARER], state[FOUND] = limit, nearer, size
+        at_limit += lanes.count(within ^ chosen)
+        relevant_at_limit += lanes.count((within ^ chosen) & relevant)
+        size = _append(lanes.add_mask(lanes.double(distance), relevant), chosen, distances, index * LANES, keys, size)
+        if goal.graded:
+            start = np.int64(block) * LANES
+            graded = _append(lanes.load(grades, start), chosen & relevant, grades, start, found_grades, graded)
+    state[NEARER] += nearer
+    counts[2 * limit] += at_limit - relevant_at_limit
+    counts[2 * limit + 1] += relevant_at_limit
+    return size
 
 
 @helper
-def _place(tallies: Integers, found: Integers, size: int, distance: np.uint16, is_relevant: int) -> int:
-    # Every item is written and only a relevant one is kept, since a branch here would be mispredicted.
-    counted = tallies[distance] + 1 + (is_relevant << HALF)
-    tallies[distance] = counted
-    found[np.uint64(size)] = counted & LOW | np.int64(distance) << HALF
-    return size + is_relevant
+def _append(values: object, mask: int, spill: Words, start: int, out: Words, size: int) -> int:
+    """Append the lanes in the mask to `out`, which has room for a few more. Returns its new size."""
+    end = size + lanes.count(mask)
+    if mask == -1:
+        lanes.store(out, size, values)
+        return end
+    lanes.store(spill, start, values)
+    while True:
+        for step in range(_UNROLLED):
+            out[np.uint64(size + step)] = spill[np.uint64(start + lanes.lowest(mask))]
+            mask &= mask - 1
+        size += _UNROLLED
+        if size >= end:
+            return end
 
 
 @helper
-def order_hits(ranking: Ranking, cursors: Integers, ranks: NDArray[np.int32], grades: Words, graded: bool) -> int:
+def _count_in_order(keys: Words, counts: Integers, found: Integers, size: int) -> int:
+    for index in range(len(keys)):
+        key = np.int64(keys[index])
+        found[np.uint64(size)] = counts[np.uint64(key ^ 1)]
+        counts[np.uint64(key)] += 1
+        size += key & 1
+    return size
+
+
+@helper
+def _is_one_group(keys: Words) -> bool:
+    for start in range(0, len(keys), LANES):
+        block, even = lanes.load(keys, min(start, len(keys) - LANES)), keys[0] & ~1
+        if lanes.below(block, even) or ~lanes.below(block, even + 2):
+            return False
+    return True
+
+
+@helper
+def _count_one_group(keys: Words, counts: Integers, found: Integers, size: int, ordered: bool) -> int:
+    """For collapsed codes, on which counting one by one would wait for the same counter at every item."""
+    even = keys[0] & ~1
+    for start in range(0, len(keys), LANES):
+        items = min(LANES, len(keys) - start)
+        relevant = lanes.having_bits(lanes.load(keys, start), 1) & ~(-2 << (items - 1))
+        hits, before = lanes.count(relevant), counts[even]
+        counts[even] += items - hits
+        counts[even + 1] += hits
+        for hit in range(hits if ordered else 0):
+            found[np.uint64(size)] = before + lanes.lowest(relevant) - hit
+            relevant &= relevant - 1
+            size += 1
+    return size
+
+
+@helper
+def tally(counts: Integers, distance: int) -> int:
+    """A group's items, with its relevant items above HALF."""
+    relevant = counts[2 * distance + 1]
+    return (counts[2 * distance] & LOW) + relevant + (relevant << HALF)  # type: ignore[no-any-return]
+
+
+@helper
+def order_hits(
+    rankings: Rankings, row: int, graded: bool, cursors: Integers, ranks: NDArray[np.int32], grades: Words
+) -> int:
     """Write the found items' ranks (from 1, ties by index) and grades in rank order. Returns their number."""
-    limit = ranking.state[LIMIT]
+    limit, found = rankings.states[row, LIMIT], rankings.found[row]
     before = 0
     for distance in range(limit + 1):
-        cursors[distance] = before
-        before += ranking.tallies[distance]
-    for index in range(ranking.state[FOUND]):
-        item = ranking.found[index]
-        group = np.uint16(item >> HALF)
-        if group <= limit:
+        cursors[distance] = before + 1  # the next hit's number above HALF; below, its rank if nothing precedes it
+        before += tally(rankings.counts[row], distance)
+    for index in range(rankings.states[row, FOUND]):
+        group = np.uint64(found[index] >> HALF)
+        if np.int64(group) <= limit:
             cursor = cursors[group]
-            cursors[group] = cursor + (1 << HALF)
-            ranks[np.uint64(cursor >> HALF)] = (cursor + item) & LOW
+            cursors[group] = cursor + (1 << HALF) + 1
+            ranks[np.uint64(cursor >> HALF)] = (cursor + found[index]) & LOW
             if graded:
-                grades[np.uint64(cursor >> HALF)] = item >> GRADE_SHIFT
+                grades[np.uint64(cursor >> HALF)] = rankings.grades[row, index]
     return cursors[limit] >> HALF  # type: ignore[no-any-return]

@@ -7,7 +7,8 @@ A group has `size` items, `relevant` of them relevant, after `before` items of w
 import math
 
 from scorewire_server.metrics.retrieval.jit import helper
-from scorewire_server.metrics.retrieval.scan import HALF, LOW, Integers
+from scorewire_server.metrics.retrieval.layout import Integers
+from scorewire_server.metrics.retrieval.scan import HALF, LOW
 
 INDEX, EXPECTED, BEST, WORST = range(4)
 

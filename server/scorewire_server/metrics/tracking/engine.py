@@ -2,12 +2,12 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Callable
-from dataclasses import replace
 
 import numpy as np
 
 from scorewire_server.errors import InvalidInput
 from scorewire_server.metrics.tracking import geometry
+from scorewire_server.metrics.tracking.frames import FrameQueue
 from scorewire_server.metrics.tracking.geometry import Floats, Mask
 from scorewire_server.metrics.tracking.protocols import Protocol
 from scorewire_server.metrics.tracking.run import FRAMES, Boxes, Run, RunInfo
@@ -34,7 +34,7 @@ class Engine:
         """By tracker: the frames that each rule touched."""
         self.evaluations: dict[str, str] = {}
         self._keep_frames, self._first_run, self._allow_incomplete = keep_frames, first_run, allow_incomplete
-        self._received: Counter[Run] = Counter()
+        self._queue = FrameQueue(protocol)
 
     def add(
         self,
@@ -42,7 +42,7 @@ class Engine:
         sequence: Truth,
         predicted: Boxes,
         own_truth: tuple[Boxes, Mask | None] | None,
-        seconds: Floats,
+        seconds: Floats | None,
     ) -> None:
         only_first = self._first_run or (info.kind == "TRE" and not self.protocol.takes_robustness_runs)
         run = self.runs.get(info.tracker, {}).get(info.sequence, {}).get(info.number)
@@ -52,12 +52,16 @@ class Engine:
                 self.rules[info.tracker]["later_run_ignored"] += len(predicted)
                 return
             run = self._open(info, sequence)
-        self._received[run] += len(predicted)
-        if len(seconds):
+        run.received += len(predicted)
+        if seconds is not None:
             run.add_seconds(seconds)
         first = run.info.start + run.scored
         truth, absent = own_truth or sequence.frames(first, first + len(predicted))
-        run.add(predicted[: len(truth)], truth, absent)
+        self._queue.add(run, predicted, truth, absent)
+
+    def flush(self) -> None:
+        """Score the frames that are queued. Totals are up to date only after this."""
+        self._queue.flush()
 
     def close(self, sequence: Truth, before_filling: BeforeFilling) -> None:
         """Apply the length rules to a sequence's runs."""
@@ -80,8 +84,9 @@ class Engine:
             for sequence in missing:
                 before_filling(sequence.rows)
                 run = self._open(RunInfo(tracker, sequence.name), sequence)
-                run.add(np.broadcast_to(0.0, (sequence.rows, 4)), *sequence.frames())
+                self._queue.add(run, np.broadcast_to(0.0, (sequence.rows, 4)), *sequence.frames())
                 self.rules[tracker]["sequence_missing"] += sequence.rows
+        self.flush()
         for sequence in sequences:
             if not sequence.rows:
                 self._check_same_frames(sequence.name)
@@ -114,8 +119,8 @@ class Engine:
 
     def _open(self, info: RunInfo, sequence: Truth) -> Run:
         sequence.check_fits(self.protocol)
-        if sequence.rows:
-            info = replace(info, start=self._start(info, sequence))
+        if sequence.rows and (start := self._start(info, sequence)) != info.start:
+            info = info._replace(start=start)
         run = Run(info, self.protocol, sequence.image_size, self.rules[info.tracker], self._keep_frames)
         self.runs.setdefault(info.tracker, {}).setdefault(info.sequence, {})[info.number] = run
         return run
@@ -138,18 +143,20 @@ class Engine:
         return info.start
 
     def _close(self, run: Run, sequence: Truth, before_filling: BeforeFilling) -> None:
-        received, wanted = self._received[run], sequence.rows - run.info.start
+        received, wanted = run.received, sequence.rows - run.info.start
         rules = self.rules[run.info.tracker]
+        if received == wanted:
+            return
         mismatch = f"{run.info} has {received} boxes, but the truth has {wanted}"
         if received > wanted:
             if not self.protocol.cuts_longer:
                 raise InvalidInput(f"{mismatch}; the {self.protocol.name} protocol does not cut a longer result")
             rules["result_cut"] += received - wanted
-        elif received < wanted:
+        else:
             truth, absent = sequence.frames(run.info.start + received)
             harmless = received and geometry.has_nan_or_is_empty(truth.T).all()
             if not (harmless or self._allow_incomplete):
                 raise InvalidInput(mismatch)
             rules["result_padded" if harmless else "result_short"] += len(truth)
             before_filling(len(truth))
-            run.add(None, truth, absent)
+            self._queue.add(run, None, truth, absent)

@@ -11,6 +11,16 @@ Floats = NDArray[np.float64]
 Mask = NDArray[np.bool_]
 
 
+def at_least(values: Floats, floor: float, out: Floats | None = None) -> Floats:
+    """max(values, floor), where NaN gives the floor."""
+    return np.fmax(values, _filled(floor, values.shape[-1]), out=out)
+
+
+def _filled(value: float, size: int) -> Floats:
+    """NumPy's minimum and maximum are three times faster against an array than against a number."""
+    return np.full(size, value, np.float64)
+
+
 def overlap_of_pixels(pairs: Floats) -> Floats:
     """IoU-M, the MATLAB toolkits' form: a box's last pixel is x + w - 1, and min and max ignore NaN."""
     ends = pairs[:, :2] + pairs[:, 2:]
@@ -18,7 +28,7 @@ def overlap_of_pixels(pairs: Floats) -> Floats:
     sides -= 1
     sides -= np.fmax(pairs[0, :2], pairs[1, :2])
     sides += 1
-    return _over_union(np.fmax(sides, 0, out=sides), pairs, 0)
+    return _over_union(at_least(sides, 0, out=sides), pairs, 0)
 
 
 def overlap_of_areas(pairs: Floats, epsilon: float = 0) -> Floats:
@@ -26,8 +36,8 @@ def overlap_of_areas(pairs: Floats, epsilon: float = 0) -> Floats:
     ends = pairs[:, :2] + pairs[:, 2:]
     sides = np.minimum(ends[0], ends[1])
     sides -= np.maximum(pairs[0, :2], pairs[1, :2])
-    overlap = _over_union(np.maximum(sides, 0, out=sides), pairs, epsilon)
-    return np.minimum(overlap, 1, out=overlap)
+    overlap = _over_union(np.maximum(sides, _filled(0, sides.shape[1]), out=sides), pairs, epsilon)
+    return np.minimum(overlap, _filled(1, len(overlap)), out=overlap)
 
 
 def _over_union(sides: Floats, pairs: Floats, epsilon: float) -> Floats:
@@ -55,9 +65,8 @@ def length(offsets: Floats, out: Floats) -> None:
     np.sqrt(np.add(offsets[0], offsets[1], out=out), out=out)
 
 
-def clipped(pairs: Floats, image_size: tuple[float, float]) -> Floats:
-    """GOT-10k's clipping: the corner moves into the image, then the size shrinks to fit."""
-    bounds = np.array(image_size)[:, None]
+def clipped(pairs: Floats, bounds: Floats) -> Floats:
+    """GOT-10k's clipping: the corner moves into the image, then the size shrinks to fit. `bounds` is 2 x frames."""
     corners = np.clip(pairs[:, :2], 0, bounds)
     return np.concatenate([corners, np.clip(pairs[:, 2:], 0, bounds - corners)], axis=1)
 

@@ -66,6 +66,10 @@ class Protocol:
         return (self.overlap_grid, self.error_grid, self.norm_grid)[: 3 if self.headlines[1] else 1]
 
     @cached_property
+    def threshold_count(self) -> int:
+        return sum(map(len, self.thresholds))
+
+    @cached_property
     def thresholds(self) -> list[Floats]:
         """Each grid, followed by its named thresholds."""
         return [
@@ -119,7 +123,7 @@ _GOT10K_OPE = Protocol(
     partial(geometry.overlap_of_areas, epsilon=2.0**-52),
     _GRID_NUMPY,
     norm_grid=np.linspace(0, 0.5, 51),
-    norm_size=lambda size: np.maximum(size, 1),
+    norm_size=partial(geometry.at_least, floor=1),
     norm_divides="offset",
     invalid_truth=geometry.has_nan,
     absent="ignored",
