@@ -1,0 +1,47 @@
+# Any Debian image will do whose python3 is 3.11, the version that constraints.txt is for, and has venv.
+ARG BASE_IMAGE=python:3.11-slim-bookworm
+
+FROM ${BASE_IMAGE} AS build
+# Extras of pyproject.toml, such as "dask".
+ARG EXTRAS=""
+RUN python3 -m venv /opt/scorewire
+WORKDIR /src
+COPY constraints.txt pyproject.toml README.md ./
+COPY client client
+COPY server server
+RUN /opt/scorewire/bin/pip install --no-cache-dir --only-binary :all: -c constraints.txt ".${EXTRAS:+[$EXTRAS]}" \
+    && /opt/scorewire/bin/pip uninstall --yes pip setuptools
+
+FROM ${BASE_IMAGE}
+# For Chinese names in plots. This font embeds in a PDF as clean TrueType, which Noto CJK does not.
+RUN apt-get update \
+    && apt-get install --yes --no-install-recommends fonts-wqy-microhei \
+    && rm -rf /var/lib/apt/lists/*
+RUN groupadd --gid 10001 scorewire \
+    && useradd --uid 10001 --gid 10001 --no-log-init --home-dir /nonexistent --shell /usr/sbin/nologin scorewire \
+    && install -d -o scorewire -g scorewire -m 700 /data \
+    && install -d -o scorewire -g scorewire /var/cache/scorewire
+COPY --from=build /opt/scorewire /opt/scorewire
+ENV PATH=/opt/scorewire/bin:$PATH \
+    NUMBA_CACHE_DIR=/var/cache/scorewire/numba \
+    MPLCONFIGDIR=/var/cache/scorewire/matplotlib
+# A number, so that Kubernetes can tell that it is not root.
+USER 10001:10001
+# Also Python's last choice for temporary files, which lets matplotlib start on a read-only root without /tmp.
+WORKDIR /data
+
+# The server's own warm-up fills both caches. The kernels are for this CPU: on another, a server compiles at start.
+RUN python -c "from scorewire_server.service.resources import Config; \
+from scorewire_server.service.service import Service; \
+from scorewire_server.serving.warm import warm; \
+warm(Service(Config()))"
+
+VOLUME /data
+EXPOSE 50051
+STOPSIGNAL SIGTERM
+# The start period leaves time to compile.
+HEALTHCHECK --interval=30s --timeout=10s --start-period=120s \
+    CMD ["python", "-m", "scorewire_server.serving.probe"]
+ENTRYPOINT ["scorewire"]
+# Refuses to start without a certificate and a token: `init --data-dir /data --host NAME` makes both.
+CMD ["serve", "--listen", "0.0.0.0:50051", "--data-dir", "/data"]
