@@ -1,0 +1,48 @@
+PYTHON ?= python3
+BIN := .venv/bin
+
+.PHONY: demo test test-installs lint stubs bench
+
+demo: .venv/installed
+	$(BIN)/scorewire demo --out demo
+
+test: .venv/installed-test
+	$(BIN)/python -m pytest
+
+# Slow, so its file has a name that plain pytest does not collect.
+test-installs: .venv/installed-test
+	$(BIN)/python -m pytest tests/installs/check_installs.py
+
+# mypy reads the types of Dask, which the test extra brings.
+lint: .venv/installed-lint .venv/installed-test
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+
+stubs:
+	PYTHON=$(PYTHON) scripts/stubs.sh
+
+bench: .venv/installed-bench
+	$(BIN)/python -m benchmarks
+
+$(BIN)/pip:
+	@$(PYTHON) -c 'import sys; sys.version_info >= (3, 11) or sys.exit("Python 3.11+ is needed: make PYTHON=python3.11")'
+	$(PYTHON) -m venv .venv
+
+# pip does not compile an editable install, and without bytecode every start is slower.
+define install
+$(BIN)/pip install -q --disable-pip-version-check -e '$(1)'
+$(BIN)/python -m compileall -q client server
+@touch $@
+endef
+
+.venv/installed: pyproject.toml | $(BIN)/pip
+	$(call install,.)
+
+.venv/installed-%: pyproject.toml | $(BIN)/pip
+	$(call install,.[$*])
+	@touch .venv/installed
+
+# Two pips must not write to one environment at once.
+.NOTPARALLEL:

@@ -1,0 +1,120 @@
+"""Each way to install, in a new environment outside the checkout. Run by `make test-installs`."""
+
+import json
+import os
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+from support.processes import environment
+from support.samples import WORKED, WORKED_MAP, save
+
+ROOT = Path(__file__).parents[2]
+pytestmark = pytest.mark.timeout(900)  # downloads may be slow
+
+
+class Venv:
+    def __init__(self, folder, python=sys.executable):
+        self.folder = folder
+        subprocess.run([python, "-m", "venv", folder / "venv"], check=True)
+
+    def run(self, program, *arguments, status=0, **settings):
+        variables = environment(**settings)
+        variables.pop("PYTHONPATH", None)
+        command = [self.folder / "venv/bin" / program, *arguments]
+        done = subprocess.run(command, capture_output=True, text=True, cwd=self.folder, env=variables)
+        assert done.returncode == status, done.stdout + done.stderr
+        return done
+
+    def install(self, *requirements):
+        self.run("pip", "install", "--no-compile", *requirements)
+
+    def versions(self):
+        listed = json.loads(self.run("pip", "list", "--format", "json").stdout)
+        return {each["name"].lower().replace("_", "-"): each["version"] for each in listed}
+
+    def retrieval(self, *options, **settings):
+        return self.run("scorewire", "retrieval", *save(self.folder, WORKED), *options, **settings)
+
+    def worked_map(self, **settings):
+        return json.loads(self.retrieval("--json", **settings).stdout)["map"]
+
+
+@pytest.fixture
+def folder(tmp_path):
+    yield tmp_path
+    shutil.rmtree(tmp_path / "venv", ignore_errors=True)  # pytest would keep gigabytes
+
+
+def find_python_39():
+    if not shutil.which("python3.9"):
+        return None
+    command = ["python3.9", "-c", "import ensurepip, sys; print(sys.executable)"]
+    # A pyenv shim runs only a version that is selected.
+    found = subprocess.run(command, capture_output=True, text=True, env={**os.environ, "PYENV_VERSION": "3.9"})
+    return found.stdout.strip() or None
+
+
+def assert_demo_runs(venv):
+    output = venv.run("scorewire", "demo").stdout
+    assert "64 bits" in output and "steady" in output
+    for plot in ("retrieval/pr_by_rank.png", "tracking/success.png", "sequence/overlap_by_frame.png"):
+        assert (venv.folder / "demo" / plot).read_bytes().startswith(b"\x89PNG")
+
+
+def assert_is_client_only(venv, server):
+    message = venv.retrieval(status=2).stderr
+    assert "SCOREWIRE_SERVER" in message and "`pip install .`" in message and message.count("\n") == 1
+    assert venv.worked_map(SCOREWIRE_SERVER=server.address) == pytest.approx(WORKED_MAP)
+
+
+def test_a_wheel_runs_the_demo(folder):
+    venv = Venv(folder)
+    venv.run("pip", "wheel", "--no-deps", ROOT)
+    venv.install(*folder.glob("scorewire-*.whl"))
+    assert_demo_runs(venv)
+
+
+def test_a_git_url_runs_the_demo(folder):
+    venv = Venv(folder)
+    venv.install(f"git+{ROOT.as_uri()}")
+    assert_demo_runs(venv)
+
+
+@pytest.mark.parametrize("age", ["oldest", "newest"])
+def test_the_client_alone_works_with_a_server(age, folder, server):
+    python_39 = age == "oldest" and find_python_39()
+    pins = {"protobuf": "4.25."} if age == "oldest" else {}
+    if python_39:
+        pins |= {"grpcio": "1.62.", "numpy": "1.22."}  # these have no wheels for a new Python
+    venv = Venv(folder, python_39 or sys.executable)
+    venv.install(ROOT / "client", *(f"{name}=={series}*" for name, series in pins.items()))
+    versions = venv.versions()
+    incidental = {"pip", "setuptools", "typing-extensions"}  # the last is grpcio's
+    assert set(versions) - incidental == {"scorewire", "grpcio", "protobuf", "numpy", "click"}
+    assert all(versions[name].startswith(series) for name, series in pins.items())
+
+    assert_is_client_only(venv, server)
+    assert f"{WORKED_MAP:.4f}" in venv.retrieval(SCOREWIRE_SERVER=server.address).stdout
+    (folder / "truth.txt").write_text("10,10,20,20\n12,10,20,20\n")
+    (folder / "ours.txt").write_text("10,10,20,20\n12,10,10,20\n")
+    files = ("--truth", "truth.txt", "--results", "ours.txt")
+    assert "0.75" in venv.run("scorewire", "tracking", *files, SCOREWIRE_SERVER=server.address).stdout
+
+    used = venv.run("python", Path(__file__).with_name("use_client.py"), SCOREWIRE_SERVER=server.address)
+    maps = dict.fromkeys(("in_child", "after_fork", "unpickled"), WORKED_MAP)
+    expected = {**maps, "running_overlap": 1, "final_overlap": 0.75, "child_status": 0}
+    assert json.loads(used.stdout) == pytest.approx(expected)
+    assert (folder / "plots/success.png").read_bytes().startswith(b"\x89PNG")
+
+
+def test_each_install_replaces_the_other(folder, server):
+    venv = Venv(folder)
+    venv.install(ROOT / "client")
+    venv.install(ROOT)
+    assert venv.worked_map() == pytest.approx(WORKED_MAP)
+    venv.install(ROOT / "client")
+    assert_is_client_only(venv, server)
