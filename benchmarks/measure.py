@@ -10,7 +10,7 @@ SCOREWIRE = Path(sys.executable).with_name("scorewire")
 
 
 def best(work, repeats=5, budget=3.0):
-    """The shortest time and the last value of up to `repeats` runs, which stop once they have taken `budget` seconds."""
+    """The shortest time and the last value of up to `repeats` runs, which stop after `budget` seconds in all."""
     times = []
     while len(times) < repeats and sum(times) < budget:
         started = time.perf_counter()

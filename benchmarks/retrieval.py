@@ -2,12 +2,11 @@
 
 from functools import partial
 
-from tests.support.processes import Server
-
 import scorewire
 from benchmarks import retrieval_peers as peers
 from benchmarks.measure import best, duration, header, ratio, row
 from scorewire import synthetic
+from tests.support.processes import Server
 
 
 def main():

@@ -8,13 +8,13 @@ from pathlib import Path
 
 import numpy as np
 from got10k.utils.metrics import rect_iou
-from tests.support.processes import Server
 
 import scorewire
 from benchmarks import got10k_report
 from benchmarks.measure import SCOREWIRE, best, duration, header, process, ratio, real_data, row
 from scorewire import synthetic
 from scorewire.readers import read_tracking
+from tests.support.processes import Server
 
 
 def write(folder, sequences, number_format):

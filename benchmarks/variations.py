@@ -3,11 +3,11 @@
 from functools import partial
 
 import numpy as np
-from tests.support.processes import Server
 
 from benchmarks import retrieval_peers as peers
 from benchmarks.measure import best, duration, header, ratio, row
 from scorewire import synthetic
+from tests.support.processes import Server
 
 NUS = partial(synthetic.retrieval, 2100, 193_734)
 

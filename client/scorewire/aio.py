@@ -34,10 +34,10 @@ class AsyncClient(_Awaitables):
         self.datasets, self.runs, self.tokens = map(_Awaitables, (client.datasets, client.runs, client.tokens))
 
     async def retrieval(self, **arguments: Any) -> RetrievalResult:
-        return await _submitted(self._wrapped.submit_retrieval, arguments)  # type: ignore[no-any-return]
+        return await _submitted(self._wrapped.submit_retrieval, arguments)
 
     async def tracking(self, **arguments: Any) -> TrackingResult:
-        return await _submitted(self._wrapped.submit_tracking, arguments)  # type: ignore[no-any-return]
+        return await _submitted(self._wrapped.submit_tracking, arguments)
 
     @asynccontextmanager
     async def tracking_stream(self, **options: Any) -> AsyncIterator[Any]:

@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
+import concurrent.futures.thread  # noqa: F401 (a job may need it once the interpreter is exiting, too late to import)
 import contextlib
+import logging
 import threading
 from collections.abc import Iterable
 from concurrent.futures import Future, InvalidStateError
@@ -31,8 +33,11 @@ class Calls:
         """`requests` is called again for each try."""
         return self.transport.retrying(lambda: self.transport.upload(method, requests(), control), control)
 
-    def submit(self, work: Callable[[], T], control: Control) -> Future[T]:
-        """The future stays pending until the work ends, so that cancelling it can stop work that has begun."""
+    def submit(self, work: Callable[[], T], control: Control, records: str) -> Future[T]:
+        """The future stays pending until the work ends, so that cancelling it can stop work that has begun.
+
+        `records` names the run that the work records, if any. That may never be collected, so a failure is logged too.
+        """
         future: Future[T] = Future()
 
         def run() -> None:
@@ -41,6 +46,8 @@ class Calls:
                     result = work()
                 except Exception as error:
                     future.set_exception(error)
+                    if records:
+                        logging.getLogger("scorewire").error("the run %r was not recorded: %s", records, error)
                 else:
                     future.set_result(result)
             self._background.discard(thread)

@@ -16,7 +16,7 @@ from scorewire.errors import InputError
 from scorewire.requests import reports, retrieval, values
 from scorewire.requests.benchmark import Benchmark
 from scorewire.requests.options import Resampling, RetrievalOptions, TrackingOptions
-from scorewire.results import Image, RetrievalResult, TrackingResult, View
+from scorewire.results import Image, RetrievalResult, TrackingResult, View, view
 from scorewire.stream import REPLAY_BYTES, TrackingStream
 from scorewire.transport.base import Control, Progress, Transport
 from scorewire.v1 import evaluation_pb2 as pb
@@ -102,13 +102,8 @@ class Client:
     ) -> Future[RetrievalResult]:
         """`retrieval` in the background, on a snapshot of the arrays. Cancelling the future stops the work."""
         arrays = {name: arguments.pop(name, None) for name in retrieval.NAMES}
-        requests, control = (
-            _retrieval_stream(*_retrieval_input(arrays, arguments)),
-            self._calls.control(timeout, progress),
-        )
-        return self._calls.submit(
-            lambda: RetrievalResult(self._calls.upload("StreamRetrieval", lambda: requests, control).result), control
-        )
+        requests = _retrieval_stream(*_retrieval_input(arrays, arguments))
+        return self._submit("StreamRetrieval", requests, self._calls.control(timeout, progress))
 
     def tracking(
         self,
@@ -150,9 +145,7 @@ class Client:
         """`tracking` in the background, on a snapshot of the arrays. Cancelling the future stops the work."""
         control = self._calls.control(timeout)
         requests = list(self._benchmark(predicted, truth, trackers, options).messages(self._is_remote))
-        return self._calls.submit(
-            lambda: TrackingResult(self._calls.upload("StreamTracking", lambda: requests, control).result), control
-        )
+        return self._submit("StreamTracking", requests, control)
 
     def tracking_stream(
         self, *, timeout: float | None = None, replay_bytes: int = REPLAY_BYTES, **options: Any
@@ -209,13 +202,19 @@ class Client:
     def __exit__(self, *_: object) -> None:
         self.close()
 
+    def _submit(self, method: str, requests: list[Any], control: Control) -> Future[Any]:
+        def work() -> Any:
+            return view(self._calls.upload(method, lambda: requests, control).result)
+
+        return self._calls.submit(work, control, records=requests[0].options.record.run)
+
     def _stored_names(self, options: TrackingOptions) -> list[str] | None:
         if options.dataset is None:
             return None
         dataset = self.datasets.get(options.dataset)
         if dataset.kind != "tracking":
             raise InputError(f"the data set {dataset.name!r} is for {dataset.kind}, not tracking")
-        return dataset.sequences  # type: ignore[no-any-return]
+        return dataset.sequences
 
     def _benchmark(self, predicted: Any, truth: Any, trackers: Any, options: dict[str, Any]) -> Benchmark:
         chosen = TrackingOptions(**options)

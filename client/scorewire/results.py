@@ -96,7 +96,7 @@ class RetrievalResult(View):
     @property
     def per_query(self) -> View | None:
         """That of the first cut-off."""
-        return self.cutoffs[0].per_query  # type: ignore[no-any-return]
+        return self.cutoffs[0].per_query
 
     def scalars(self, prefix: str = "") -> dict[str, float]:
         """The figures as a flat dict for TensorBoard, W&B or MLflow. Those of several cut-offs end in _K."""

@@ -64,7 +64,7 @@ class Datasets:
         return View(self._calls.unary("GetDataset", request, large=True).dataset)
 
     def list(self) -> builtins.list[View]:
-        return View(self._calls.unary("ListDatasets", pb.ListDatasetsRequest(), large=True)).datasets  # type: ignore[no-any-return]
+        return View(self._calls.unary("ListDatasets", pb.ListDatasetsRequest(), large=True)).datasets
 
     def remove(self, name: str) -> None:
         """Its runs stay readable."""
@@ -93,7 +93,7 @@ class Runs:
     def list(self, dataset: str | None = None) -> builtins.list[View]:
         """Each run with its last step."""
         request = pb.ListRunsRequest(dataset=values.text("dataset", dataset or ""))
-        return View(self._calls.unary("ListRuns", request, large=True)).runs  # type: ignore[no-any-return]
+        return View(self._calls.unary("ListRuns", request, large=True)).runs
 
     def get(self, run: str, step: int | None = None) -> RunDetails:
         """The run, with the result of one step: by default the last."""
@@ -123,7 +123,7 @@ class Tokens:
         return str(self._calls.once("AddToken", request).secret)
 
     def list(self) -> builtins.list[View]:
-        return View(self._calls.unary("ListTokens", tokens_pb2.ListTokensRequest())).tokens  # type: ignore[no-any-return]
+        return View(self._calls.unary("ListTokens", tokens_pb2.ListTokensRequest())).tokens
 
     def revoke(self, name: str) -> None:
         self._calls.once("RevokeToken", tokens_pb2.RevokeTokenRequest(name=values.text("name", name)))

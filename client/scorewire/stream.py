@@ -201,4 +201,4 @@ class TrackingStream:
 
 
 def _float_bytes(array: Any) -> bytes:
-    return array.astype(np.float64, copy=False).tobytes()  # type: ignore[no-any-return]
+    return array.astype(np.float64, copy=False).tobytes()

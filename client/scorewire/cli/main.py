@@ -16,11 +16,14 @@ from scorewire.version import __version__
 
 @click.group(context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 120})
 @click.version_option(__version__, prog_name="scorewire")
-def cli() -> None:
+@click.pass_context
+def cli(context: click.Context) -> None:
     """Exact, fast evaluation of retrieval by binary codes and of single-object tracking.
 
     Without --server or SCOREWIRE_SERVER, a command runs on the embedded service.
     """
+    if context.invoked_subcommand != "serve":
+        gc.set_threshold(100_000)  # imports start many searches for garbage, and a short command leaves little
 
 
 for _command in (
@@ -42,7 +45,6 @@ def main() -> None:
     # Nothing here multiplies matrices, and starting BLAS's threads is a large part of importing NumPy.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     os.environ.setdefault("GRPC_VERBOSITY", "NONE")  # failures reach the user as errors
-    gc.set_threshold(100_000)  # a command is over before it leaves much garbage, and imports alone start many searches
     try:
         cli.main(prog_name="scorewire", standalone_mode=False)
     except click.UsageError as error:

@@ -73,6 +73,7 @@ def tracking(
         trackers=split(trackers),
         truth_names=None if truth else client.datasets.get(recording["dataset"]).sequences,
         wait=False,
+        formats=(others["box_format"] or "xywh", others["truth_format"]),
     )
     if files.truth_is_folder and "protocol" not in settings:
         raise InputError(missing_protocol(files.likely_protocol))

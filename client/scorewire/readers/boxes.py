@@ -47,20 +47,27 @@ class PendingBoxes:
 
 
 class _Batch:
-    def __init__(self, texts: dict[int, bytes]) -> None:
-        self._texts, self._clean = texts, start_parsing(texts)
+    def __init__(self, texts: dict[int, bytes], format_given: bool) -> None:
+        self._texts, self._clean, self._format_given = texts, start_parsing(texts), format_given
 
     def boxes(self, index: int, file: Entry) -> Boxes:
         parsed = self._clean()
         if index in parsed:
             self._texts.pop(index, None)
             return parsed[index]
-        return _parse_tolerantly(file, self._texts[index])
+        return _parse_tolerantly(file, self._texts[index], self._format_given)
 
 
-def start_reading(files: Sequence[Entry]) -> list[PendingBoxes]:
-    batches = {index: batch for texts in _text_batches(files) for batch in [_Batch(texts)] for index in texts}
+def start_reading(files: Sequence[Entry], format_given: bool = False) -> list[PendingBoxes]:
+    """With `format_given`, the caller will convert the boxes, so a file that would be converted here is refused."""
+    batches: dict[int, _Batch] = {}
+    for texts in _text_batches(files):
+        batches.update(dict.fromkeys(texts, _Batch(texts, format_given)))
     return [PendingBoxes(file, batches.get(index), index) for index, file in enumerate(files)]
+
+
+def states_its_format(file: Entry) -> InputError:
+    return InputError(f"{file.path}: says itself what its boxes are, so give no --box-format or --truth-format for it")
 
 
 def as_boxes(file: Entry, array: Any) -> Boxes:
@@ -85,7 +92,7 @@ def _text_batches(files: Sequence[Entry]) -> Iterator[dict[int, bytes]]:
     yield {**full, **batch}
 
 
-def _parse_tolerantly(file: Entry, data: bytes) -> Boxes:
+def _parse_tolerantly(file: Entry, data: bytes, format_given: bool) -> Boxes:
     table = parse_table(file.path, data, least_columns=4)
     if table.hollow_lines:  # pandas writes a box of NaN like this, and a spreadsheet writes a gap like this.
         line = table.hollow_lines[0]
@@ -100,6 +107,8 @@ def _parse_tolerantly(file: Entry, data: bytes) -> Boxes:
             columns.remove(column)
     axes = [_roles(names, _X_NAMES, "x"), _roles(names, _Y_NAMES, "y")]
     if all(len(roles) >= 2 for roles in axes):
+        if format_given:
+            raise states_its_format(file)
         (x, w), (y, h) = (_start_and_size(table, roles) for roles in axes)
         return np.stack([x, y, w, h], axis=1)
     if any(len(names[column]) > 1 and role != "start" for roles in axes for role, column in roles.items()):

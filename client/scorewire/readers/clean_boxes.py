@@ -42,8 +42,8 @@ def start_parsing(batch: dict[int, bytes]) -> Callable[[], dict[int, Boxes]]:
 
 @cache
 def _parsers(process_id: int) -> ThreadPoolExecutor:
-    """By process, because threads do not survive a fork."""
-    return ThreadPoolExecutor(min(os.cpu_count() or 1, _MOST_PARSERS), "scorewire-parser")
+    """By process, because threads do not survive a fork. One core is left to the caller."""
+    return ThreadPoolExecutor(max(1, min((os.cpu_count() or 1) - 1, _MOST_PARSERS)), "scorewire-parser")
 
 
 def _parse_joined(files: list[tuple[int, bytes]], pyarrow: Any) -> dict[int, Boxes]:

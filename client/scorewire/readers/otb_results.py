@@ -7,7 +7,8 @@ from typing import Any, Literal
 import numpy as np
 
 from scorewire.errors import InputError
-from scorewire.readers.boxes import Boxes, as_boxes
+from scorewire.readers.boxes import as_boxes
+from scorewire.readers.clean_boxes import Boxes
 from scorewire.readers.files import Entry, reading, some
 from scorewire.readers.mat import read_mat
 from scorewire.sequences import Run

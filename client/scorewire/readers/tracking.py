@@ -11,7 +11,7 @@ from typing import Any
 import numpy as np
 
 from scorewire.errors import InputError
-from scorewire.readers.boxes import start_reading
+from scorewire.readers.boxes import start_reading, states_its_format
 from scorewire.readers.files import Entry, Path, natural_key, open_path, some
 from scorewire.readers.otb_results import read_mat_runs
 from scorewire.readers.results import ResultFile, ResultFinder, by_sequence, name_trackers
@@ -43,11 +43,12 @@ def read_tracking(
     trackers: Sequence[str] | None = None,
     truth_names: Sequence[str] | None = None,
     wait: bool = True,
+    formats: tuple[str, str] = ("xywh", "xywh"),
 ) -> TrackingFiles:
     """Read truth and results from files, folders or zips. Without `truth`, `truth_names` lists the sequences.
 
     Without `wait`, a result's boxes are parsed while earlier ones are scored, and a fault in them is raised then;
-    whole numbers may also stay int32.
+    whole numbers may also stay int32. `formats` are those in which the caller will take the results and the truth.
     """
     truth_files = {} if truth is None else find_truth(open_path(truth))
     names = list(truth_files) or sorted(truth_names or (), key=natural_key)
@@ -78,11 +79,13 @@ def read_tracking(
     if idle:
         notes.append(f"Left out {some(idle)}: no results for the selected sequences.")
     return TrackingFiles(
-        read_truth([truth_files[name] for name in selected], notes, np.float64 if wait else None)
+        read_truth([truth_files[name] for name in selected], notes, np.float64 if wait else None, formats[1] != "xywh")
         if truth_files
         else {},
         selected,
-        _read_results({name: files for name, files in grouped.items() if files}, selected, notes, wait),
+        _read_results(
+            {name: files for name, files in grouped.items() if files}, selected, notes, wait, formats[0] != "xywh"
+        ),
         notes,
         truth_is_folder=len(truth_files) > 1,
         likely_protocol=likely_protocol([truth_files[name] for name in selected]) if truth_files else None,
@@ -126,11 +129,18 @@ def _select_trackers(found: dict[str, list[ResultFile]], asked: Sequence[str] | 
 
 
 def _read_results(
-    trackers: dict[str, dict[str, list[ResultFile]]], selected: list[str], notes: list[str], wait: bool
+    trackers: dict[str, dict[str, list[ResultFile]]],
+    selected: list[str],
+    notes: list[str],
+    wait: bool,
+    format_given: bool,
 ) -> dict[str, dict[str, list[Run]]]:
     # Sequence by sequence, which is the order in which they are scored.
     wanted = [(tracker, name, files[name]) for name in selected for tracker, files in trackers.items() if name in files]
-    pending = start_reading([one.file for _, _, results in wanted for one in results if one.file.suffix != ".mat"])
+    files = [one.file for _, _, results in wanted for one in results]
+    if format_given and (mat := next((file for file in files if file.suffix == ".mat"), None)):
+        raise states_its_format(mat)
+    pending = start_reading([file for file in files if file.suffix != ".mat"], format_given)
     boxes: Iterator[Any] = (np.asarray(each, np.float64) for each in pending) if wait else iter(pending)
     runs: dict[str, dict[str, list[Run]]] = {tracker: {} for tracker in trackers}
     mismatched: list[str] = []

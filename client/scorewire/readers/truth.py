@@ -63,9 +63,13 @@ def find_truth(root: Entry) -> dict[str, TruthFiles]:
     return {files.name: files for files in sorted(found, key=lambda files: natural_key(files.name))}
 
 
-def read_truth(found: Sequence[TruthFiles], notes: list[str], number_type: Any) -> dict[str, Truth]:
+def read_truth(found: Sequence[TruthFiles], notes: list[str], number_type: Any, format_given: bool) -> dict[str, Truth]:
     is_mat = found[0].boxes.suffix == ".mat"  # Only as a single file.
-    pending = [read_mat_runs(found[0].boxes)[0].boxes] if is_mat else start_reading([files.boxes for files in found])
+    pending = (
+        [read_mat_runs(found[0].boxes)[0].boxes]
+        if is_mat
+        else start_reading([files.boxes for files in found], format_given)
+    )
     attributes, flags = [_attributes(files) for files in found], [_flags(files) for files in found]
     lacking = [files.name for files, names in zip(found, attributes) if names is None]
     if lacking and any(files.attribute_flags or files.attribute_names for files in found):

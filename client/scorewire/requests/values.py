@@ -21,9 +21,9 @@ def array(name: str, value: Any) -> NDArray[Any]:
         except (ValueError, TypeError, RuntimeError) as error:
             raise InputError(f"{name} cannot be read as one rectangular array: {error}") from error
     if value.dtype.kind in "biufU":
-        return value  # type: ignore[no-any-return]
+        return value
     if "float" in value.dtype.name and value.dtype.kind == "V":  # bfloat16 and the 8-bit floats
-        return value.astype(np.float32)  # type: ignore[no-any-return]
+        return value.astype(np.float32)
     if value.dtype.kind == "S":
         return np.char.decode(value, "utf-8", "surrogateescape")
     if value.dtype.kind in "OT" and value.ndim:

@@ -52,8 +52,12 @@ class Table:
         return Table(self.caption, header, rows) if rows else self  # type: ignore[arg-type]
 
     def _cells(self, escape: Any = str) -> list[list[str]]:
+        is_large = [any(isinstance(cell, float) and abs(cell) >= 10 for cell in column) for column in zip(*self.rows)]
         return [
-            [escape(printable(cell)) if isinstance(cell, str) else _number(cell) for cell in row]
+            [
+                escape(printable(cell)) if isinstance(cell, str) else _number(cell, is_large[at])
+                for at, cell in enumerate(row)
+            ]
             for row in (self.header, *self.rows)
         ]
 
@@ -104,10 +108,10 @@ class Table:
         return "\n".join([f"% {printable(self.caption)}", rf"\begin{{tabular}}{{{columns}}}", *body, r"\end{tabular}"])
 
 
-def _number(cell: int | float | None) -> str:
+def _number(cell: int | float | None, in_large_column: bool) -> str:
     if cell is None:
         return "-"
-    return str(cell) if isinstance(cell, int) else f"{cell:.4f}" if abs(cell) < 10 else f"{cell:.2f}"
+    return str(cell) if isinstance(cell, int) else f"{cell:.{2 if in_large_column else 4}f}"
 
 
 def _width(text: str) -> int:

@@ -4,13 +4,13 @@ import contextlib
 import threading
 import time
 import uuid
-from collections import deque
+from collections import Counter, deque
 from collections.abc import Callable, Generator
-from typing import Any
+from typing import Any, NamedTuple
 
 import distributed
 
-from scorewire_server.errors import NotConfigured, Unavailable
+from scorewire_server.errors import NotConfigured, ServiceError, Unavailable
 from scorewire_server.metrics.retrieval.figures import Plan, Sums
 from scorewire_server.metrics.retrieval.jit import SOURCES
 from scorewire_server.metrics.retrieval.job import Job, score
@@ -18,9 +18,15 @@ from scorewire_server.metrics.retrieval.layout import Gallery, Queries
 
 _TASK_SECONDS = 0.25  # Dask cannot stop a running task, so this bounds the time to cancel
 _TASK_RESULT_BYTES = 8 << 20
+_QUEUED_PER_THREAD = 6
 _POLL_SECONDS = 0.1
 _CONNECT_SECONDS = 5
 _PATIENCE_SECONDS = 30  # with no worker, as while one restarts
+
+
+class _Task(NamedTuple):
+    future: Any
+    worker: str | None
 
 
 def _score_blocks(blocks: list[Queries], shared: tuple[Gallery, Plan], sources: int) -> list[Sums]:
@@ -53,27 +59,31 @@ class ClusterExecutor:
         size = max(1, min(int(_TASK_SECONDS * len(blocks) / job.seconds), _TASK_RESULT_BYTES // job.sums_bytes()))
         tasks = deque(blocks[start : start + size] for start in range(0, len(blocks), size))
         name = uuid.uuid4().hex
-        queued: deque[Any] = deque()
+        queued: deque[_Task] = deque()
         shared = None
         try:
             # A task's result, unlike scattered data, can be made again when the workers that hold it die.
             shared = client.submit(_Shipment(job.gallery, job.plan), key=f"gallery-{name}")
-            window = 4 * max(1, sum(client.nthreads().values()))
             while tasks or queued:
-                while tasks and len(queued) < window:
+                threads = client.nthreads()
+                while tasks and len(queued) < _QUEUED_PER_THREAD * max(1, sum(threads.values())):
+                    # Left to itself, Dask keeps short tasks on the worker that already has the gallery.
+                    busy = Counter(task.worker for task in queued if not task.future.done())
+                    worker = min(threads, key=lambda each: busy[each] / threads[each], default=None)
+                    placing = {"workers": [worker], "allow_other_workers": True} if worker else {}
                     key = f"queries-{name}-{len(tasks)}"
-                    queued.append(client.submit(_score_blocks, tasks.popleft(), shared, SOURCES, key=key))
-                yield from self._result(client, queued[0], check)
+                    future = client.submit(_score_blocks, tasks.popleft(), shared, SOURCES, key=key, **placing)
+                    queued.append(_Task(future, worker))
+                yield from self._result(client, queued[0].future, check)
                 queued.popleft()
-        except (NotConfigured, Unavailable):
+        except ServiceError:
             raise
         except Exception as error:
-            check()
             raise self._failure(client, error) from error
         finally:
             if shared is not None and client.status == "running":
                 with contextlib.suppress(OSError):
-                    client.cancel([*queued, shared])
+                    client.cancel([*(task.future for task in queued), shared])
 
     def _result(self, client: Any, future: Any, check: Callable[[], None]) -> list[Sums]:
         staffed = time.monotonic()
@@ -81,9 +91,9 @@ class ClusterExecutor:
             check()
             if client.status != "running":
                 raise ConnectionError
-            with contextlib.suppress(TimeoutError):
+            with contextlib.suppress(TimeoutError), client.as_current():
                 distributed.wait(future, timeout=_POLL_SECONDS)
-                return future.result()  # type: ignore[no-any-return]
+                return future.result()
             if client.nthreads():
                 staffed = time.monotonic()
             elif time.monotonic() - staffed > _PATIENCE_SECONDS:

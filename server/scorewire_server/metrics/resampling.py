@@ -85,4 +85,4 @@ def _terms(values: Floats, weights: Floats) -> Floats:
 
 def _ratio(sums: Floats) -> Floats:
     """Weights are counts, so a denominator below 1 is of no samples."""
-    return sums[0] / np.maximum(sums[1], 1)  # type: ignore[no-any-return]
+    return sums[0] / np.maximum(sums[1], 1)

@@ -130,7 +130,7 @@ class Adapter:
 
         if len(data) <= _QUICK_BYTES and _is_quick(method, request):
             return answer()
-        return await exchange.in_thread(answer)  # type: ignore[no-any-return]
+        return await exchange.in_thread(answer)
 
     async def _upload(self, exchange: _Exchange, call: Call, _: Any) -> bytes:
         session = self._service.open(exchange.method, call)

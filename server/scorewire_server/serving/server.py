@@ -52,6 +52,7 @@ def serve(config: Config, network: Network, ready: Callable[[str], None]) -> Non
     handler = logging.StreamHandler()
     handler.setFormatter(JsonFormatter())
     logging.basicConfig(handlers=[handler])
+    logging.captureWarnings(True)
     log.setLevel(logging.INFO)
     config = replace(
         config,

@@ -50,7 +50,7 @@ class ArrayFiles:
                 if hashlib.file_digest(file, "sha256").hexdigest() != digest:
                     raise DataLoss(f"the store's file arrays/{digest}.npy is damaged: restore a backup")
                 file.seek(0)
-                return np.load(file, allow_pickle=False)  # type: ignore[no-any-return]
+                return np.load(file, allow_pickle=False)
         except OSError as error:
             raise DataLoss(f"the store's file arrays/{digest}.npy cannot be read: {error.strerror}") from error
 

@@ -7,7 +7,7 @@ from numpy.typing import NDArray
 
 from scorewire_server.metrics.retrieval import graded, ties
 from scorewire_server.metrics.retrieval.graded import Floats
-from scorewire_server.metrics.retrieval.jit import helper, vector_sum
+from scorewire_server.metrics.retrieval.jit import helper, integer, vector_sum
 from scorewire_server.metrics.retrieval.layout import Integers, Words
 from scorewire_server.metrics.retrieval.scan import HALF, LOW
 
@@ -76,14 +76,14 @@ def score_query(query: int, hits: Hits, plan: Plan, sums: Sums) -> None:
     for index in range(len(plan.cutoffs)):
         k, figures = plan.cutoffs[index], sums.per_query[:, index, query]
         divisor = 0 if plan.divisor == FOUND else min(k, relevant) if plan.divisor == CAPPED else relevant
-        figures[AP_TIE_AWARE] = ties.average_precision(np.int64(ties.EXPECTED), hits.tallies, k, divisor)  # type: ignore[arg-type]
-        found = _hits_within(hits.ranks, k, np.int64(0), len(hits.ranks))  # type: ignore[arg-type]
+        figures[AP_TIE_AWARE] = ties.average_precision(integer(ties.EXPECTED), hits.tallies, k, divisor)
+        found = _hits_within(hits.ranks, k, integer(0), len(hits.ranks))
         if plan.ties == ties.INDEX:
             figures[AP] = ties.divide(_precision_sum(hits.ranks, found), found, divisor)
             within = float(found)
         else:
             figures[AP] = ties.average_precision(plan.ties, hits.tallies, k, divisor)
-            within = _tied_hits(plan.ties, hits.tallies, k, np.int64(0), np.int64(0))[0]  # type: ignore[arg-type]
+            within = _tied_hits(plan.ties, hits.tallies, k, integer(0), integer(0))[0]
         figures[PRECISION], figures[RECALL] = within / k, within / relevant
         if not plan.graded:
             continue
@@ -107,7 +107,7 @@ def _precision_sum(ranks: Ranks, found: int) -> float:
     for hit in range(half):
         first, second = np.float64(early[hit]), np.float64(late[hit])
         total += (np.int32(hit + 1) * second + np.int32(hit + half + 1) * first) / (first * second)
-    return total  # type: ignore[no-any-return]
+    return total
 
 
 @helper
@@ -133,14 +133,14 @@ def _tied_hits(policy: int, tallies: Integers, k: int, distance: int, nearer: in
 
 @helper
 def _add_ranks(tallies: Integers, ranks: Ranks, relevant: int, plan: Plan, by_rank: Floats) -> None:
-    found, previous, distance, nearer = np.int64(0), 0, np.int64(0), np.int64(0)
+    found, previous, distance, nearer = integer(0), 0, integer(0), integer(0)
     for index in range(len(plan.ranks)):
         k = plan.ranks[index]
         if plan.ties == ties.INDEX:
-            found = _hits_within(ranks, k, found, min(len(ranks), found + k - previous))  # type: ignore[arg-type,assignment]
+            found = _hits_within(ranks, k, found, min(len(ranks), found + k - previous))
             within, previous = float(found), k
         else:
-            within, distance, nearer = _tied_hits(plan.ties, tallies, k, distance, nearer)  # type: ignore[arg-type,assignment]
+            within, distance, nearer = _tied_hits(plan.ties, tallies, k, distance, nearer)
         by_rank[RANK_HITS, index] += within
         by_rank[RANK_RECALL, index] += within / relevant
 

@@ -6,7 +6,7 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from scorewire_server.metrics.retrieval.jit import helper
+from scorewire_server.metrics.retrieval.jit import flag, helper, integer
 from scorewire_server.metrics.retrieval.layout import Integers, Words
 from scorewire_server.metrics.retrieval.scan import HALF, LOW
 from scorewire_server.metrics.retrieval.ties import BEST, EXPECTED
@@ -48,7 +48,7 @@ def ideal_dcg(at_least: Integers, by_grade: Integers, k: int, gains: Floats, dis
     by_grade[0] = 0
     for grade in range(1, len(by_grade)):
         by_grade[grade] = at_least[grade] - at_least[grade + 1]
-    return _sums_sorted(by_grade, np.bool_(True), np.int64(0), k, gains, discounts)[0]  # type: ignore[arg-type]
+    return _sums_sorted(by_grade, flag(True), integer(0), k, gains, discounts)[0]
 
 
 @helper

@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Any, TypeVar, cast
 
 import numba
+import numpy as np
 
 _Function = TypeVar("_Function", bound=Callable[..., Any])
 
@@ -13,9 +14,13 @@ _Function = TypeVar("_Function", bound=Callable[..., Any])
 _OPTIONS = {"nogil": True, "error_model": "numpy", "no_cfunc_wrapper": True}
 SOURCES = zlib.crc32(b"".join(path.read_bytes() for path in sorted(Path(__file__).parent.glob("*.py"))))
 
+# numba compiles a helper once more for each literal that it is called with. These turn a literal into a plain value.
+integer = cast(Callable[[Any], int], np.int64)
+flag = cast(Callable[[Any], bool], np.bool_)
+
 
 def helper(function: _Function) -> _Function:
-    """Compile a function that only kernels call."""
+    """Compile a function that only kernels call. It cannot allocate, and so needs no reference counting."""
     return cast(_Function, numba.njit(function, no_cpython_wrapper=True, _nrt=False, **_OPTIONS))
 
 

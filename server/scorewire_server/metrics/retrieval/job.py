@@ -213,4 +213,4 @@ def _shares(cumulative: NDArray[Any]) -> Floats:
         return np.empty(0)
     shares: Floats = cumulative.copy()
     shares[1:] -= cumulative[:-1]
-    return shares / cumulative[-1]  # type: ignore[no-any-return]
+    return shares / cumulative[-1]

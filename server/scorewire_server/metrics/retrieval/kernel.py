@@ -4,7 +4,7 @@ import numpy as np
 
 from scorewire_server.metrics.retrieval import figures, relevance, scan, ties
 from scorewire_server.metrics.retrieval.figures import Hits, Plan, Sums
-from scorewire_server.metrics.retrieval.jit import helper, kernel
+from scorewire_server.metrics.retrieval.jit import flag, helper, integer, kernel
 from scorewire_server.metrics.retrieval.lanes import LANES
 from scorewire_server.metrics.retrieval.layout import Gallery, Queries
 from scorewire_server.metrics.retrieval.scan import COLUMNS, LIMIT, Goal, Rankings, Scratch
@@ -55,13 +55,13 @@ def score_block(queries: Queries, gallery: Gallery, plan: Plan, sums: Sums) -> N
 @helper
 def _rank(queries: Queries, gallery: Gallery, plan: Plan, goal: Goal, rankings: Rankings, scratch: Scratch) -> None:
     """A pass that starts from a good limit places few items in vain. The guess decides only the speed."""
-    first, rows, states, no_limit = np.int64(0), len(queries.codes), rankings.states, gallery.bits + 1
+    first, rows, states, no_limit = integer(0), len(queries.codes), rankings.states, gallery.bits + 1
     own_row = queries.first_row if plan.leave_one_out else _NO_ROW
     for row in range(rows):
         states[row, COLUMNS] = relevance.choose_columns(gallery, queries.labels[row], rankings.columns[row])
         scan.reset(rankings, row, no_limit)
     if plan.sample_depth:
-        no = np.bool_(False)
+        no = flag(False)
         sample = Gallery(
             LANES * len(gallery.sample), gallery.bits, gallery.sample, gallery.columns[:0], not no, gallery.sample
         )
@@ -70,7 +70,7 @@ def _rank(queries: Queries, gallery: Gallery, plan: Plan, goal: Goal, rankings: 
             queries.codes,
             first,
             rows,
-            np.int64(_NO_ROW),
+            integer(_NO_ROW),
             Goal(plan.sample_depth, no, no, no),
             rankings,
             scratch,

@@ -12,7 +12,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from scorewire_server.metrics.retrieval import lanes, relevance
-from scorewire_server.metrics.retrieval.jit import helper
+from scorewire_server.metrics.retrieval.jit import helper, integer
 from scorewire_server.metrics.retrieval.lanes import LANES
 from scorewire_server.metrics.retrieval.layout import Gallery, Integers, Words
 from scorewire_server.metrics.retrieval.relevance import Tile
@@ -148,9 +148,11 @@ def _select(
         nearer += lanes.count(inside)
         at_limit += lanes.count(within ^ chosen)
         relevant_at_limit += lanes.count((within ^ chosen) & relevant)
+        if limit == 0 and not goal.whole_groups:  # as with collapsed codes: nothing is left to gather
+            continue
         size = _append(lanes.add_mask(lanes.double(distance), relevant), chosen, distances, index * LANES, keys, size)
         if goal.graded:
-            start = np.int64(block) * LANES
+            start = integer(block) * LANES
             graded = _append(lanes.load(grades, start), chosen & relevant, grades, start, found_grades, graded)
     state[NEARER] += nearer
     counts[2 * limit] += at_limit - relevant_at_limit
@@ -178,7 +180,7 @@ def _append(values: object, mask: int, spill: Words, start: int, out: Words, siz
 @helper
 def _count_in_order(keys: Words, counts: Integers, found: Integers, size: int) -> int:
     for index in range(len(keys)):
-        key = np.int64(keys[index])
+        key = integer(keys[index])
         found[np.uint64(size)] = counts[np.uint64(key ^ 1)]
         counts[np.uint64(key)] += 1
         size += key & 1
@@ -215,7 +217,7 @@ def _count_one_group(keys: Words, counts: Integers, found: Integers, size: int, 
 def tally(counts: Integers, distance: int) -> int:
     """A group's items, with its relevant items above HALF."""
     relevant = counts[2 * distance + 1]
-    return (counts[2 * distance] & LOW) + relevant + (relevant << HALF)  # type: ignore[no-any-return]
+    return (counts[2 * distance] & LOW) + relevant + (relevant << HALF)
 
 
 @helper
@@ -230,10 +232,10 @@ def order_hits(
         before += tally(rankings.counts[row], distance)
     for index in range(rankings.states[row, FOUND]):
         group = np.uint64(found[index] >> HALF)
-        if np.int64(group) <= limit:
+        if integer(group) <= limit:
             cursor = cursors[group]
             cursors[group] = cursor + (1 << HALF) + 1
             ranks[np.uint64(cursor >> HALF)] = (cursor + found[index]) & LOW
             if graded:
                 grades[np.uint64(cursor >> HALF)] = rankings.grades[row, index]
-    return cursors[limit] >> HALF  # type: ignore[no-any-return]
+    return cursors[limit] >> HALF

@@ -93,7 +93,7 @@ class _Block:
         values[:, absent_frames] = values[:, dropped] = _VALUE_OF["miss"]
         self._add_hits(values[: len(protocol.thresholds)])
 
-    def _count(self, rule: str, touched: Mask) -> tuple[NDArray[np.intp], Any]:
+    def _count(self, rule: str, touched: Any) -> tuple[NDArray[np.intp], Any]:
         """Count a rule's frames for their trackers. Returns the frames, and how many each piece has."""
         frames = touched.nonzero()[0]
         if not len(frames):
@@ -202,7 +202,7 @@ class _Block:
         protocol = self._protocol
         thresholds = [-protocol.thresholds[0], *protocol.thresholds[1:]]
         sides: list[Any] = ["right" if protocol.success_includes_threshold else "left", "right", "right"]
-        hits = []
+        hits: list[Any] = []
         for span in self._spans:
             ordered = values[:, span]
             ordered.sort(axis=1)

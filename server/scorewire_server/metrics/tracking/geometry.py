@@ -75,11 +75,11 @@ def clipped(pairs: Floats, bounds: Floats) -> Floats:
 
 
 def has_nan(boxes: Floats) -> Mask:
-    return np.isnan(boxes.min(axis=0))  # type: ignore[no-any-return]
+    return np.isnan(boxes.min(axis=0))
 
 
 def is_empty(boxes: Floats) -> Mask:
-    return np.fmin(boxes[2], boxes[3]) <= 0  # type: ignore[no-any-return]
+    return np.fmin(boxes[2], boxes[3]) <= 0
 
 
 def is_no_box(boxes: Floats) -> Mask:
@@ -87,7 +87,7 @@ def is_no_box(boxes: Floats) -> Mask:
 
 
 def is_not_all_positive(boxes: Floats) -> Mask:
-    return ~(boxes.min(axis=0) > 0)  # type: ignore[no-any-return]
+    return ~(boxes.min(axis=0) > 0)
 
 
 def is_all_nan_or_empty(boxes: Floats) -> Mask:
@@ -99,8 +99,8 @@ def has_nan_or_is_empty(boxes: Floats) -> Mask:
 
 
 def has_zero_size(boxes: Floats) -> Mask:
-    return (boxes[2] == 0) | (boxes[3] == 0)  # type: ignore[no-any-return]
+    return (boxes[2] == 0) | (boxes[3] == 0)
 
 
 def has_nan_or_negative_size(boxes: Floats) -> Mask:
-    return has_nan(boxes) | (np.fmin(boxes[2], boxes[3]) < 0)  # type: ignore[no-any-return]
+    return has_nan(boxes) | (np.fmin(boxes[2], boxes[3]) < 0)

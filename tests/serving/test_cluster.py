@@ -1,0 +1,77 @@
+"""Retrieval on a real Dask scheduler and real workers."""
+
+import pytest
+from pytest import approx
+
+import scorewire
+from scorewire import synthetic
+from support.cluster import Cluster
+from support.processes import Server, free_port, refusal, wait_until
+from support.samples import WORKED, WORKED_MAP, long_job
+
+
+@pytest.fixture
+def cluster():
+    with Cluster(workers=2) as running:
+        yield running
+
+
+@pytest.fixture
+def scaled(cluster):
+    with Server("--scheduler", cluster.address, "--cluster-from", 0.05) as server, server.connect() as client:
+        yield client
+
+
+def test_figures_equal_the_local_ones_and_small_jobs_stay_local(cluster, scaled, embedded):
+    assert scaled.retrieval(**WORKED).map == approx(WORKED_MAP)
+    assert [done for _, done in cluster.transfers_and_tasks()] == [0, 0]
+    job = synthetic.retrieval(12_000, 60_000, 48) | {"graded": True, "top_k": [100, -1], "per_query": True}
+    reports = []
+    assert scaled.retrieval(**job, progress=lambda *report: reports.append(report)) == embedded.retrieval(**job)
+    workers = cluster.transfers_and_tasks()
+    assert reports and all(done > 1 for _, done in workers)
+    # One worker gets the gallery from the server, and the other from that one.
+    assert sorted(len(keys) for keys, _ in workers) == [0, 1]
+    pairs = {
+        "query_codes": job["gallery_codes"][:15_000],
+        "query_labels": job["gallery_labels"][:15_000],
+        "leave_one_out": True,
+    }
+    assert scaled.retrieval(**pairs, ties="worst") == embedded.retrieval(**pairs, ties="worst")
+
+
+@pytest.mark.parametrize("victim", [0, 1])
+def test_a_worker_killed_mid_job_changes_no_figure(cluster, scaled, embedded, victim):
+    reports = []
+    job = scaled.submit_retrieval(**long_job(12_000), progress=lambda *report: reports.append(report))
+    wait_until(lambda: reports)
+    cluster.workers[victim].kill()
+    assert not job.done() and job.result() == embedded.retrieval(**long_job(12_000))
+
+
+def test_cancellation_and_deadlines_reach_the_cluster(cluster, scaled):
+    job = scaled.submit_retrieval(**long_job(400_000))
+    wait_until(cluster.tasks_known)
+    job.cancel()
+    wait_until(lambda: not cluster.tasks_known(), seconds=10)
+    with pytest.raises(scorewire.DeadlineError):
+        scaled.retrieval(**long_job(400_000), timeout=1)
+    wait_until(lambda: not cluster.tasks_known(), seconds=10)
+
+
+def test_a_lost_scheduler_gives_a_clear_error(cluster, scaled):
+    reports = []
+    job = scaled.submit_retrieval(**long_job(400_000), progress=lambda *report: reports.append(report))
+    wait_until(lambda: reports)
+    cluster.client.close()
+    cluster.scheduler.kill()
+    for call in (job.result, lambda: scaled.retrieval(**long_job())):
+        with pytest.raises(scorewire.UnavailableError, match=f"the Dask scheduler at {cluster.address}"):
+            call()
+    assert scaled.retrieval(**WORKED).map == approx(WORKED_MAP)
+
+
+def test_no_scheduler_at_the_start():
+    assert "cannot reach the Dask scheduler" in refusal(
+        "serve", "--listen", "127.0.0.1:0", "--scheduler", f"127.0.0.1:{free_port()}"
+    )
