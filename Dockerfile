@@ -24,7 +24,8 @@ RUN groupadd --gid 10001 scorewire \
 COPY --from=build /opt/scorewire /opt/scorewire
 ENV PATH=/opt/scorewire/bin:$PATH \
     NUMBA_CACHE_DIR=/var/cache/scorewire/numba \
-    MPLCONFIGDIR=/var/cache/scorewire/matplotlib
+    MPLCONFIGDIR=/var/cache/scorewire/matplotlib \
+    SCOREWIRE_HEALTH=127.0.0.1:50052
 # A number, so that Kubernetes can tell that it is not root.
 USER 10001:10001
 # Also Python's last choice for temporary files, which lets matplotlib start on a read-only root without /tmp.

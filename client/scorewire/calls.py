@@ -11,6 +11,7 @@ from concurrent.futures import Future, InvalidStateError
 from typing import Any, Callable
 
 from scorewire.transport.base import Control, Progress, T, Transport
+from scorewire.v1.evaluation_pb2 import GetInfoRequest
 
 
 class Calls:
@@ -27,7 +28,10 @@ class Calls:
         return self.transport.retrying(lambda: self.transport.unary(method, request, chosen, large), chosen)
 
     def once(self, method: str, request: Any) -> Any:
-        return self.transport.unary(method, request, self.control())
+        """For calls that are not safe to repeat: wait until the server answers, then try once."""
+        control = self.control()
+        self.unary("GetInfo", GetInfoRequest(), control)
+        return self.transport.unary(method, request, control)
 
     def upload(self, method: str, requests: Callable[[], Iterable[Any]], control: Control) -> Any:
         """`requests` is called again for each try."""

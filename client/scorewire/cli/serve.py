@@ -17,7 +17,7 @@ if TYPE_CHECKING:
 
 _PATH = click.Path(path_type=Path)
 _POSITIVE = click.FloatRange(0, 1e9, min_open=True)
-_NETWORK = ("listen", "tls_cert", "tls_key", "behind_proxy", "metrics")
+_NETWORK = ("listen", "tls_cert", "tls_key", "behind_proxy", "metrics", "health")
 
 
 @click.command()
@@ -36,6 +36,7 @@ _NETWORK = ("listen", "tls_cert", "tls_key", "behind_proxy", "metrics")
 @click.option("--tls-key", type=_PATH, metavar="FILE")
 @click.option("--behind-proxy", is_flag=True, help="A proxy ends TLS: serve without it, and ask for tokens.")
 @click.option("--metrics", metavar="HOST:PORT", help="Serve Prometheus metrics here, without a token.")
+@click.option("--health", metavar="HOST:PORT", envvar="SCOREWIRE_HEALTH", help="Also serve health here, without TLS.")
 @click.option("--max-memory", type=_POSITIVE, metavar="GIB", help="For all calls together. [default: half of memory]")
 @click.option("--max-calls", type=click.IntRange(1), metavar="N", help="Open at once. [default: 512]")
 @click.option("--idle-timeout", "idle_seconds", type=_POSITIVE, metavar="SECONDS", help="Of streams. [default: 3600]")

@@ -19,7 +19,8 @@ if TYPE_CHECKING:
 
 
 def _require_server() -> None:
-    if importlib.util.find_spec("scorewire_server") is None:
+    spec = importlib.util.find_spec("scorewire_server")
+    if spec is None or spec.origin is None:  # the folder of cached kernels outlives an uninstall
         raise errors.SetupError(
             "this is the client-only install: name a server with --server or SCOREWIRE_SERVER, "
             "or install everything with `pip install .` at the top of the clone"

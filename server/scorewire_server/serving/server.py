@@ -45,6 +45,8 @@ class Network:
     tls_key: Path | None = None
     behind_proxy: bool = False
     metrics: str | None = None
+    health: str | None = None
+    """A second port with health alone and no TLS, for probes that cannot be given a certificate."""
 
 
 def serve(config: Config, network: Network, ready: Callable[[str], None]) -> None:
@@ -80,8 +82,12 @@ async def _run(service: Service, network: Network, ready: Callable[[str], None])
     names = [each.full_name for each in chunked.SERVICES]
     server = grpc.aio.server(handlers=[*adapter.handlers(), *_reflection(adapter, names)], options=_OPTIONS)
     health_service = health.aio.HealthServicer()
-    health_pb2_grpc.add_HealthServicer_to_server(health_service, server)
-    address = _bind(server, network.listen, credentials)
+    address, servers = _bind(server, network.listen, credentials), [server]
+    if network.health:
+        servers.append(grpc.aio.server(options=_OPTIONS))
+        _bind(servers[-1], network.health, None)
+    for each in servers:
+        health_pb2_grpc.add_HealthServicer_to_server(health_service, each)
     if network.metrics:
         _serve_metrics(network.metrics, adapter)
 
@@ -90,12 +96,12 @@ async def _run(service: Service, network: Network, ready: Callable[[str], None])
     gc.freeze()  # what the imports left would otherwise be searched at every full collection
     for name in names:
         await health_service.set(name, health_pb2.HealthCheckResponse.SERVING)
-    await server.start()
+    await asyncio.gather(*(each.start() for each in servers))
     log.info({"message": "serving", "address": address, "tls": bool(credentials), "tokens": gate.asks_for_token})
     ready(address)
     await stop.wait()
     await health_service.enter_graceful_shutdown()
-    await server.stop(_GRACE_SECONDS)
+    await asyncio.gather(*(each.stop(_GRACE_SECONDS) for each in servers))
     await asyncio.to_thread(adapter.close)
     log.info("stopped")
 

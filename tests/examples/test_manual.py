@@ -1,0 +1,61 @@
+"""The manual's examples, run as they are printed, on files of the names that they use."""
+
+import re
+import subprocess
+import sys
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+from scorewire import synthetic
+from support.processes import environment, free_port
+
+ROOT = Path(__file__).parents[2]
+PAGES = ["README.md", *(f"docs/{name}.md" for name in ("library", "retrieval", "tracking", "server", "scaling"))]
+# Two things change: a page's hosts become loopback, and a server gets time to start.
+PRELUDE = """
+set -e
+trap 'kill $(jobs -p) 2>/dev/null || true' EXIT
+scorewire() { case $1 in serve | init) exec scorewire "$@" ;; *) command scorewire "$@" --retry-seconds 60 ;; esac; }
+"""
+
+
+@pytest.fixture
+def folder(tmp_path):
+    for name, flipped in (("ours", 0.1), ("csq", 0.2), ("itq", 0.3)):
+        job = synthetic.retrieval(50, 2000, 32, flipped=flipped)
+        np.savez(tmp_path / name, query=job["query_codes"], gallery=job["gallery_codes"])
+    for name in ("query_labels", "gallery_labels"):
+        np.save(tmp_path / name, job[name])
+    truth = dict(zip(("Shaking", "Bolt"), synthetic.truth(2, 50).values(), strict=True))
+    results = {f"results/{name}": synthetic.tracker(truth, noise) for name, noise in (("KCF", 0.2), ("ECO", 0.1))}
+    for path, sequences in {"OTB100/anno": truth, **results}.items():
+        (tmp_path / path).mkdir(parents=True)
+        for name, boxes in sequences.items():
+            np.savetxt(tmp_path / path / f"{name}.txt", boxes, "%.2f", ",")
+    return tmp_path
+
+
+@pytest.mark.parametrize("page", PAGES)
+def test_the_examples_run(folder, page):
+    blocks = re.findall(r"^```(python|sh)\n(.*?)^```", (ROOT / page).read_text(), re.S | re.M)
+    python, shell = ("\n".join(code for language, code in blocks if language == each) for each in ("python", "sh"))
+    shell = re.sub(r"0\.0\.0\.0|[a-z-]+\.example\.org", "127.0.0.1", shell)
+    shell = shell.replace("50051", str(free_port())).replace("8786", str(free_port()))
+    settings = environment(PATH=f"{Path(sys.executable).parent}:{environment()['PATH']}")
+    printed = ""
+    for command in ([sys.executable, "-c", python], ["bash", "-c", PRELUDE + shell]):
+        with (folder / "errors").open("w+") as errors:
+            done = subprocess.run(command, cwd=folder, env=settings, stdout=subprocess.PIPE, stderr=errors, text=True)
+        assert done.returncode == 0, (folder / "errors").read_text()
+        printed += done.stdout
+    assert re.search(r"\b0\.\d{4}", printed)
+
+
+def test_the_links_lead_somewhere():
+    for page in [ROOT / "README.md", *ROOT.glob("docs/*.md"), ROOT / "examples/README.md"]:
+        for target, anchor in re.findall(r"\]\((?!http)([^)#]*)#?([^)]*)\)", page.read_text()):
+            linked = page.parent / target if target else page
+            assert linked.exists(), (page.name, target)
+            assert not anchor or f"# {anchor.replace('-', ' ')}\n" in linked.read_text().lower(), (page.name, anchor)
