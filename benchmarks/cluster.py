@@ -1,4 +1,4 @@
-"""One job on one and on two one-thread Dask workers, beside one local thread."""
+"""One job on one and on two one-thread Dask workers, beside local threads."""
 
 from functools import partial
 
@@ -17,7 +17,7 @@ def main():
     job = packed_job(12_000, 2_000_000)
     local, wanted = timed(job, "--threads", 1)
     header("12,000 x 2,000,000, whole ranking and curves", "Time", "Against one worker")
-    times = {"One local thread": local}
+    times = {"One local thread": local, "Two local threads": timed(job, "--threads", 2)[0]}
     for name, workers in (("One worker", 1), ("Two workers", 2)):
         with Cluster(workers) as cluster:
             times[name], result = timed(job, "--scheduler", cluster.address)

@@ -64,6 +64,6 @@ def main():
     report("2,100 x 1,937,340, whole ranking and curves", lambda client: client.retrieval(**tenfold))
     report("10,000 x 10,000,000 packed, mAP@5,000", lambda client: client.retrieval(**huge, **top))
     report("10,000 x 10,000,000 packed, whole ranking and curves", lambda client: client.retrieval(**huge))
-    for frames in (1_000_000, 100_000_000):
+    for frames in (1_000_000, 20_000_000, 100_000_000):
         report(f"A stream of {frames:,} frames", partial(stream_frames, frames=frames))
     print(f"\nCancelling the largest job frees the cores within {duration(time_to_free_the_cores(huge))}.")

@@ -155,5 +155,10 @@ def _names_items(table: Table, column: int, name: str | None, content: Content) 
 
 
 def _whole_if_exact(values: NDArray[np.float64]) -> NDArray[Any]:
-    exact = (np.abs(values) < 2**53).all() and (values == np.rint(values)).all()
-    return values.astype(np.int64) if exact else values
+    if not float(values.flat[0]).is_integer():
+        return values
+    largest = max(values.max(), -values.min())
+    if not largest < 2**53:
+        return values
+    whole = values.astype(np.int8 if largest < 128 else np.int64)
+    return whole if (whole == values).all() else values

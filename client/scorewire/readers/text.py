@@ -76,6 +76,8 @@ class Table:
 
     def last_digits(self, count: int) -> NDArray[np.int8] | None:
         """The last columns, if each of their cells is one digit. Ten times faster than parsing them as numbers."""
+        if set(map(len, self.rows[0].split("\t")[-count:])) != {1}:
+            return None
         tails = "".join([("\t" + row)[-2 * count :] for row in self.rows]).encode()
         if len(tails) != 2 * count * len(self.rows):
             return None

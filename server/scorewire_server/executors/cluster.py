@@ -1,6 +1,7 @@
 """Blocks on a Dask cluster."""
 
 import contextlib
+import pickle
 import threading
 import time
 import uuid
@@ -29,11 +30,12 @@ class _Task(NamedTuple):
     worker: str | None
 
 
-def _score_blocks(blocks: list[Queries], shared: tuple[Gallery, Plan], sources: int) -> list[Sums]:
+def _score_blocks(queries: Queries, block_rows: int, shared: tuple[Gallery, Plan], sources: int) -> bytes:
     if sources != SOURCES:
         raise NotConfigured("a Dask worker runs another version of scorewire than the server")
     gallery, plan = shared
-    return [score(block, gallery, plan) for block in blocks]
+    # As one string of bytes, since Dask would send each of the many small arrays as a frame of its own.
+    return pickle.dumps([score(block, gallery, plan) for block in queries.split(block_rows)])
 
 
 class ClusterExecutor:
@@ -55,9 +57,9 @@ class ClusterExecutor:
 
     def run(self, job: Job, check: Callable[[], None]) -> Generator[Sums, None, None]:
         client = self.connect()
-        blocks = job.blocks()
-        size = max(1, min(int(_TASK_SECONDS * len(blocks) / job.seconds), _TASK_RESULT_BYTES // job.sums_bytes()))
-        tasks = deque(blocks[start : start + size] for start in range(0, len(blocks), size))
+        block_seconds = job.seconds * job.block_rows / len(job.queries.codes)
+        blocks = max(1, min(int(_TASK_SECONDS / block_seconds), _TASK_RESULT_BYTES // job.sums_bytes()))
+        tasks = deque(job.queries.split(blocks * job.block_rows))
         name = uuid.uuid4().hex
         queued: deque[_Task] = deque()
         shared = None
@@ -72,7 +74,9 @@ class ClusterExecutor:
                     worker = min(threads, key=lambda each: busy[each] / threads[each], default=None)
                     placing = {"workers": [worker], "allow_other_workers": True} if worker else {}
                     key = f"queries-{name}-{len(tasks)}"
-                    future = client.submit(_score_blocks, tasks.popleft(), shared, SOURCES, key=key, **placing)
+                    future = client.submit(
+                        _score_blocks, tasks.popleft(), job.block_rows, shared, SOURCES, key=key, **placing
+                    )
                     queued.append(_Task(future, worker))
                 yield from self._result(client, queued[0].future, check)
                 queued.popleft()
@@ -93,7 +97,7 @@ class ClusterExecutor:
                 raise ConnectionError
             with contextlib.suppress(TimeoutError), client.as_current():
                 distributed.wait(future, timeout=_POLL_SECONDS)
-                return future.result()
+                return pickle.loads(future.result())
             if client.nthreads():
                 staffed = time.monotonic()
             elif time.monotonic() - staffed > _PATIENCE_SECONDS:

@@ -23,7 +23,7 @@ class LocalExecutor:
         return running * (job.scratch_bytes() + (_QUEUED_PER_THREAD + 1) * job.sums_bytes())
 
     def run(self, job: Job, check: Callable[[], None]) -> Generator[Sums, None, None]:
-        blocks = job.blocks()
+        blocks = job.queries.split(job.block_rows)
         if job.is_tiny:
             yield score(blocks[0], job.gallery, job.plan)
             return

@@ -97,10 +97,6 @@ class Job:
         """One block, and too short to be worth another thread."""
         return self.seconds < _BLOCK_SECONDS
 
-    def blocks(self) -> list[Queries]:
-        starts = range(0, len(self.queries.codes), self.block_rows)
-        return [self.queries.part(start, start + self.block_rows) for start in starts]
-
     def scratch_bytes(self) -> int:
         """The most that one block in progress holds."""
         return self.plan.capacity * (10 * min(self.plan.together, self.block_rows) + 6)

@@ -34,8 +34,9 @@ class Queries(NamedTuple):
     codes: Words
     labels: Words
 
-    def part(self, start: int, stop: int) -> "Queries":
-        return Queries(self.first_row + start, self.codes[start:stop], self.labels[start:stop])
+    def split(self, rows: int) -> list["Queries"]:
+        starts = range(0, len(self.codes), rows)
+        return [Queries(self.first_row + at, self.codes[at : at + rows], self.labels[at : at + rows]) for at in starts]
 
 
 def arrange(
