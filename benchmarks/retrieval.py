@@ -6,6 +6,7 @@ import scorewire
 from benchmarks import retrieval_peers as peers
 from benchmarks.measure import best, duration, header, ratio, row
 from scorewire import synthetic
+from scorewire_server.machine import cores
 from tests.support.processes import Server
 
 
@@ -14,13 +15,15 @@ def main():
     floor, _ = best(peers.floor(job), 10)
     header("Work", "Peer", "Its time", "Remote", "Ratio", "Embedded", "Ratio", "Remote / floor")
     with Server() as server, server.connect() as remote, scorewire.connect() as embedded:
-        for k in (100, 1000, 5000, None):
+        for k, threads in ((100, 0), (1000, 0), (5000, 0), (None, 1), (None, cores())):
             if k:
                 modes = {
                     f"faiss, {mode}": partial(peers.faiss_flat, job, k, mode == "heap") for mode in ("counting", "heap")
                 }
             else:
-                modes = {"argsort loop, a thread a core": partial(peers.loop, job, None)}
+                modes = {
+                    f"argsort loop, {threads} thread{'s' * (threads > 1)}": partial(peers.loop, job, None, threads)
+                }
             (theirs, their_map), peer = min((best(work), name) for name, work in modes.items())
             cells = []
             for client in (remote, embedded):

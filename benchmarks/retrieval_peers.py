@@ -37,8 +37,8 @@ class _Labels:
         return self.gallery[items] == self.queries[query]
 
 
-def _mean(score, queries):
-    with ThreadPoolExecutor(cores()) as pool:
+def _mean(score, queries, threads=None):
+    with ThreadPoolExecutor(threads or cores()) as pool:
         parts = np.array_split(np.arange(queries), 4 * cores())
         return sum(pool.map(lambda part: sum(map(score, part)), parts)) / queries
 
@@ -59,7 +59,7 @@ def _discounts(k):
     return 1 / np.log2(np.arange(2, k + 2))
 
 
-def loop(job, k):
+def loop(job, k, threads=None):
     """As papers' scripts do it. The sort is stable, or mAP would differ."""
     codes, labels = job["gallery_codes"], job["gallery_labels"]
 
@@ -69,7 +69,7 @@ def loop(job, k):
         distances = 0.5 * (codes.shape[1] - codes @ job["query_codes"][query])
         return _average_precision(relevant[np.argsort(distances, kind="stable")[:k]])
 
-    return _mean(score, len(job["query_codes"]))
+    return _mean(score, len(job["query_codes"]), threads)
 
 
 def packed_numpy(job, k, ties="index", graded=False):

@@ -21,7 +21,7 @@ from scorewire.stream import REPLAY_BYTES, TrackingStream
 from scorewire.transport.base import Control, Progress, Transport
 from scorewire.v1 import evaluation_pb2 as pb
 
-_UNARY_BATCHES = 16  # the result of so few is sure to fit in one message
+_UNARY_ROWS = 32  # batches and attributes together, so few that the result fits in one message
 
 
 def connect(
@@ -241,4 +241,6 @@ def _retrieval_stream(upload: retrieval.Upload, opening: pb.StreamRetrievalReque
 
 def _has_small_result(options: Any, frames: Any) -> bool:
     grids = options.overlap_thresholds or options.error_thresholds or options.norm_error_thresholds
-    return len(frames.batches) <= _UNARY_BATCHES and not (grids or options.per_frame or options.allow_incomplete)
+    if grids or options.per_frame or options.allow_incomplete or options.dataset or options.protocol.lower() == "all":
+        return False
+    return len(frames.batches) + sum(len(sequence.attributes) for sequence in frames.sequences) <= _UNARY_ROWS

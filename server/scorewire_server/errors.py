@@ -43,10 +43,6 @@ class StreamCut(ServiceError):
     status = "ABORTED"
 
 
-class DeadlineExceeded(ServiceError):
-    status = "DEADLINE_EXCEEDED"
-
-
 class Cancelled(ServiceError):
     status = "CANCELLED"
 

@@ -21,7 +21,8 @@ MAX_PLOT_PIXELS = 40_000_000  # an A4 page at 600 dpi
 MAX_PLOT_LINES = 100
 MAX_PLOT_IMAGES = 200
 MAX_MESSAGE_BYTES = 16 << 20  # one gRPC message to the server
-MAX_CHUNKED_BYTES = 1 << 30  # one message that travels in chunks
+MAX_REQUEST_BYTES = 256 << 20  # one that travels in chunks: 100 trackers on LaSOT, to plot, are 60 MB
+MAX_ANSWER_BYTES = 1 << 30
 
 
 def check(what: str, count: int, limit: int) -> None:

@@ -148,6 +148,7 @@ def test_corner_boxes_are_converted_once(tmp_path):
         (["--ties", "random"], "--ties"),
         (["--plot-size", "big"], "--plot-size"),
         (["--name", "a", "--name", "b"], "one of each for every method"),
+        (["--no-curves", "--plot", "figures"], "--no-curves leaves out"),
         (["--record", "r"], "need a store"),
         (["extra.txt"], "quote a pattern of shards"),
     ],
@@ -174,3 +175,40 @@ def test_long_work_shows_a_bar_at_a_terminal_only(tmp_path):
 def test_demo(tmp_path, where):
     assert "64 bits" in run("demo", "--out", tmp_path, *where).stdout
     assert len(list(tmp_path.glob("*/*.png"))) == 10
+
+
+def test_csv_is_one_table_with_each_rows_definition(tmp_path):
+    for name in ("truth", "a", "b"):
+        (tmp_path / f"{name}.txt").write_text("1,1,4,4\n")
+    command = [
+        "tracking",
+        "--truth",
+        "truth.txt",
+        "--results",
+        "a.txt",
+        "--results",
+        "b.txt",
+        "--protocol",
+        "all",
+        "--format",
+        "csv",
+    ]
+    for kind, count in (("summary", 16), ("comparison", 8)):
+        rows = list(csv.DictReader(io.StringIO(run(*command, "--table", kind, cwd=tmp_path).stdout)))
+        assert (len(rows), len({row["definition"] for row in rows})) == (count, 8)
+
+
+def test_each_method_may_have_its_own_row_order(tmp_path):
+    command = ["retrieval"]
+    for name, order in (("a", [0, 1, 2]), ("b", [2, 0, 1, 2])):
+        (tmp_path / name).mkdir()
+        queries = {key: WORKED[key][order] for key in ("query_codes", "query_labels")}
+        command += save(tmp_path / name, WORKED | queries | {"query_ids": order})
+    assert [each["map"] for each in run_json(*command)["results"]] == approx([WORKED_MAP] * 2)
+
+
+@pytest.mark.skipif(not os.path.exists("/dev/full"), reason="there is no /dev/full")
+def test_a_full_disk_under_standard_output(tmp_path):
+    with open("/dev/full", "w") as full:
+        done = subprocess.run([*COMMAND, "retrieval", *save(tmp_path, WORKED)], stdout=full, stderr=subprocess.PIPE)
+    assert (done.returncode, done.stderr) == (2, b"error: [Errno 28] No space left on device\n")

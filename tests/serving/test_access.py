@@ -12,7 +12,7 @@ from pytest import approx
 import scorewire
 from scorewire import AccessError, AlreadyExistsError, UnavailableError
 from scorewire.codec import addresses
-from scorewire_server.serving.chunked import SERVICES
+from scorewire.codec.services import SERVICES
 from support.processes import ADMIN_TOKEN, Server, refusal, run, run_json
 from support.samples import WORKED, WORKED_MAP
 

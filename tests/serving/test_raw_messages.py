@@ -9,8 +9,8 @@ import pytest
 from google.protobuf import message_factory
 from pytest import approx
 
+from scorewire.codec.services import SERVICES
 from scorewire.v1 import evaluation_pb2 as pb
-from scorewire_server.serving.chunked import SERVICES
 from support.processes import ADMIN_TOKEN, wait_until
 from support.samples import WORKED, WORKED_MAP
 

@@ -5,7 +5,7 @@ import pytest
 from pytest import approx
 
 import scorewire
-from scorewire import AlreadyExistsError, InputError, NotFoundError, SetupError, Truth, synthetic
+from scorewire import AlreadyExistsError, InputError, NotFoundError, Run, SetupError, Truth, synthetic
 from support.processes import refusal, run, run_json
 from support.samples import WORKED, WORKED_MAP, long_job, messy_boxes, save
 
@@ -193,3 +193,39 @@ def test_a_stored_benchmark(data, tmp_path):
     stored = run_json(*results, "--dataset", "otb100", "--record", "mdnet", SCOREWIRE_DATA_DIR=tmp_path)
     assert stored == run_json(*results, "--truth", otb / "anno", "--protocol", "otb")
     assert "0.6776" in run("leaderboard", "otb100", "--data-dir", tmp_path).stdout
+
+
+def test_a_run_on_part_of_a_sequence_is_not_ranked_or_compared_with_whole_ones(keeper):
+    keeper.datasets.add_tracking("t", truth={"a": [BOX] * 4}, protocol="otb")
+    whole = keeper.tracking(predicted=[HALF] * 4, dataset="t", record="whole")
+    repeated = keeper.tracking(predicted=[Run([HALF] * 4)] * 3, dataset="t", record="repeated")
+    late = keeper.tracking(predicted=Run([HALF], start=3), dataset="t", record="late")
+    assert [{run.name for run in each.runs} for each in keeper.runs.leaderboard("t").rankings] == [
+        {"whole", "repeated"},
+        {"late"},
+    ]
+    assert "3 leading rows of truth are not scored" in late.notes[0]
+    assert keeper.compare([whole, repeated]).differences[0].difference == 0
+    with pytest.raises(InputError, match="same sequences, frames"):
+        keeper.compare([whole, late])
+
+
+def test_a_slash_in_a_name_never_removes_another_authors_run(team_server):
+    admin = team_server.connect()
+    team_server.connect(token=admin.tokens.add("first")).retrieval(**WORKED, record="r")
+    admin.retrieval(**WORKED, record="first/r")
+    with pytest.raises(InputError, match="could be first/r or admin/first/r"):
+        admin.runs.remove("first/r")
+    admin.runs.remove("admin/first/r")
+    assert [each.author for each in admin.runs.list()] == ["first"]
+    with pytest.raises(InputError, match="for an administrator's token"):
+        admin.tokens.add("admin")
+
+
+def test_steps_of_different_definitions(keeper, tmp_path):
+    for step, k in enumerate((2, 5)):
+        keeper.retrieval(**WORKED, record="r", step=step, top_k=k)
+    with pytest.raises(InputError, match="must share a definition"):
+        keeper.plot(keeper.runs.get("r").run)
+    assert "mAP@2 " in run("runs", "show", "r", "--data-dir", tmp_path / "store").stdout
+    assert "there is no store in" in refusal("runs", "list", "--data-dir", tmp_path / "stroe")

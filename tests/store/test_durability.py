@@ -6,6 +6,8 @@ import random
 import resource
 import shutil
 import sqlite3
+import subprocess
+import sys
 import threading
 import time
 from contextlib import closing
@@ -95,8 +97,9 @@ def test_a_repeated_write_is_stored_once_and_a_cut_one_never(team_server, tmp_pa
     record("second", 2, replace=True)
     record("first", 4)  # a late repeat neither fails nor undoes the replacement
     assert [step.score for step in team_server.connect().runs.get("r").run.steps] == [0.5]
-    with pytest.raises(grpc.RpcError, match="used before"):
-        record("first", 4, step=1)
+    for height, changed in ((4, {"step": 1}), (1, {"replace": True})):
+        with pytest.raises(grpc.RpcError, match="used before"):
+            record("first", height, **changed)
     removal = store_pb2.RemoveDatasetRequest(name="d", request_id="remove")
     store.RemoveDataset(removal, metadata=AUTHORISED)
     team_server.connect().datasets.add_tracking("d", truth=truth_for(0), protocol="otb")
@@ -155,3 +158,24 @@ def test_a_newer_format_is_refused_untouched(tmp_path):
     with pytest.raises(scorewire.SetupError, match="has format 2"):
         scorewire.connect(data_dir=tmp_path).runs.list()
     assert (tmp_path / "scorewire.sqlite").read_bytes() == before
+
+
+def test_a_fork_waits_for_a_write(tmp_path):
+    script = """
+import os, pathlib, sys, threading, time
+from scorewire_server.store.database import Database
+database, began = Database(pathlib.Path(sys.argv[1])), threading.Event()
+
+def write_slowly():
+    with database.writing():
+        began.set()
+        time.sleep(0.3)
+
+threading.Thread(target=write_slowly).start()
+began.wait()
+if not os.fork():
+    with database.writing():
+        os._exit(7)
+print(os.waitstatus_to_exitcode(os.wait()[1]))
+"""
+    assert subprocess.check_output([sys.executable, "-c", script, tmp_path], text=True, timeout=30) == "7\n"

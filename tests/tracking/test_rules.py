@@ -133,3 +133,19 @@ def test_all_protocols_count_their_rules(client):
 def test_bad_input_is_named(client, arguments, message):
     with pytest.raises(InputError, match=message):
         client.tracking(**{"predicted": [BOX], "truth": [BOX], **arguments})
+
+
+def test_an_empty_result_earns_nothing(client):
+    assert client.tracking(predicted=[], truth=[BOX] * 4, protocol="otb", allow_incomplete=True).success_auc == 0
+
+
+def test_mixed_kinds_of_run_are_pointed_out(client):
+    result = client.tracking(trackers={"a": [BOX], "b": Run([BOX], kind="tre")}, truth=[BOX], protocol="otb")
+    assert "mix OPE and TRE" in result.notes[0]
+    assert b"b (TRE)" in client.plot(result, kinds="success", format="svg")[0].data
+
+
+def test_a_small_request_with_a_large_answer(remote):
+    truth = Truth([BOX], attributes=list("abcdefghijklmn"))
+    result = remote.tracking(trackers={str(name): [BOX] for name in range(16)}, truth=truth, protocol="all")
+    assert result.message.ByteSize() > 4 << 20 and len(result.protocols[0].trackers) == 16

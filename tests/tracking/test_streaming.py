@@ -28,7 +28,7 @@ def test_any_batching_and_interleaving_gives_the_same_bits(client, protocol, see
     held = seed % 2
     with client.tracking_stream(protocol=protocol, per_frame=True) as stream:
         for name, (_, truth, absent) in sequences.items():
-            stream.add_sequence(name, truth if held else None, absent=absent, image_size=(40, 40))
+            stream.add_sequence(name, **({"truth": truth, "absent": absent} if held else {}), image_size=(40, 40))
         sent = dict.fromkeys(sequences, 0)
         while left := [name for name in sent if sent[name] < len(sequences[name][0])]:
             name = left[random.integers(len(left))]

@@ -52,8 +52,14 @@ def main() -> None:
         if message.startswith("Usage:"):  # a group without a command shows its help
             click.echo(message, err=True)
             sys.exit(2)
-        hint = "; quote a pattern of shards" if "unexpected extra argument" in message else ""
-        _fail(" ".join(message.split()) + hint)
+        if "unexpected extra argument" in message:
+            message = (
+                f"{message[:200]}: each file needs its option; give a folder of results, or quote a pattern of shards"
+            )
+        _fail(" ".join(message.split()))
+    except OSError as error:  # such as a full disk under standard output
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())  # or the last flush would fail again
+        _fail(str(error))
     except ScorewireError as error:
         _fail(str(error))
     except click.Abort:

@@ -3,9 +3,12 @@
 from __future__ import annotations
 
 import functools
+import os
 from typing import TYPE_CHECKING, Any, Callable
 
 import click
+
+from scorewire.errors import InputError
 
 if TYPE_CHECKING:
     from scorewire.client import Client
@@ -35,7 +38,14 @@ def group(name: str, build: Callable[..., Any], *options: click.Option) -> Decor
 def _connect(server: str | None, **settings: Any) -> Client:
     from scorewire.client import connect
 
-    return click.get_current_context().with_resource(connect(server, **settings))
+    context = click.get_current_context()
+    folder = settings["data_dir"] or (
+        not (server or os.environ.get("SCOREWIRE_SERVER")) and os.environ.get("SCOREWIRE_DATA_DIR")
+    )
+    may_create = context.command.name in ("add", "retrieval", "tracking", "demo", "info")
+    if folder and not may_create and not os.path.exists(os.path.join(os.path.expanduser(folder), "scorewire.sqlite")):
+        raise InputError(f"there is no store in {folder}")  # rather than make an empty one for a mistyped name
+    return context.with_resource(connect(server, **settings))
 
 
 def _option(*declarations: str, **attributes: Any) -> click.Option:

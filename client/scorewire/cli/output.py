@@ -52,7 +52,13 @@ class Output:
         return asked or usual[: 1 if self._format == "csv" else None]
 
     def show(self, result: View, tables: Callable[[], Iterable[Table]], notes: Iterable[str] = ()) -> None:
-        click.echo(result.to_json() if self.as_json else "\n\n".join(table.render(self._format) for table in tables()))
+        if self.as_json:
+            click.echo(result.to_json())
+        elif self._format == "csv":  # several tables are then of one kind, and share a header
+            texts = [table.render("csv").splitlines() for table in tables()]
+            click.echo("\n".join(line for number, lines in enumerate(texts) for line in lines[bool(number) :]))
+        else:
+            click.echo("\n\n".join(table.render(self._format) for table in tables()))
         for text in notes:
             note(f"note: {text}")
 

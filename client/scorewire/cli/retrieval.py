@@ -23,8 +23,8 @@ if TYPE_CHECKING:
 @click.command()
 @click.option("--query-codes", multiple=True, required=True, metavar="F", help="Repeat it to compare methods.")
 @click.option("--gallery-codes", multiple=True, metavar="F", help="One for each --query-codes, or one for all.")
-@click.option("--query-labels", multiple=True, metavar="F", help="Repeat it for shards.")
-@click.option("--gallery-labels", multiple=True, metavar="F", help="Repeat it for shards.")
+@click.option("--query-labels", multiple=True, metavar="F", help="Repeat it for shards, or for each method.")
+@click.option("--gallery-labels", multiple=True, metavar="F", help="Repeat it for shards, or for each method.")
 @click.option("--query-ids", multiple=True, metavar="F", help="Restore row order and drop repeats.")
 @click.option("--gallery-ids", multiple=True, metavar="F", help="The same for the gallery.")
 @click.option("--name", "names", multiple=True, metavar="NAME", help="One for each --query-codes.")
@@ -75,6 +75,8 @@ def retrieval(
         raise InputError("a recorded result is of one method: give --query-codes once")
     if "comparison" in tables and not several:
         raise InputError("a comparison needs several methods: repeat --query-codes")
+    if no_curves and not ranks and output.plot_folder is not None:
+        raise InputError("--plot draws the curves, which --no-curves leaves out")
     kinds = output.tables(tables, ["summary", *["ranks"] * bool(ranks), *["comparison"] * several])
     files = {name: others.pop(name) or None for name in ("query_labels", "gallery_labels", "query_ids", "gallery_ids")}
     settings = {**options.given(**others), **forms, **resampling, **recording, "curves": not no_curves}
@@ -86,8 +88,12 @@ def retrieval(
         known_rows = stored.queries, stored.gallery
 
     results = []
-    for name, queries, gallery in methods:
-        read = read_retrieval(query_codes=queries, gallery_codes=gallery, items=items, known_rows=known_rows, **files)
+    for number, (name, queries, gallery) in enumerate(methods):
+        own = {
+            key: paths[number] if several and paths and len(paths) == len(methods) else paths
+            for key, paths in files.items()
+        }
+        read = read_retrieval(query_codes=queries, gallery_codes=gallery, items=items, known_rows=known_rows, **own)
         with progress(f"Scoring {name}".strip()) as advance:
             asked = {**settings, "per_query": several or others["per_query"], "name": name, "notes": read.notes}
             results.append(client.retrieval(**{**read.arrays, **asked}, progress=advance))
@@ -105,9 +111,11 @@ def show(output: Output, results: list[RetrievalResult], comparison: View | None
     from scorewire.tables.comparison import comparison_table
     from scorewire.v1.retrieval_pb2 import RetrievalReport
 
+    figure = f"mAP@{results[0].definition.top_k}"
+
     def tables() -> Iterator[Table]:
         for kind in kinds:
-            yield comparison_table(comparison) if kind == "comparison" else retrieval_table(results, kind)
+            yield comparison_table(comparison, figure) if kind == "comparison" else retrieval_table(results, kind)
 
     if comparison is None:
         output.show(results[0], tables, results[0].notes)

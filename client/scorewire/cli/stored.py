@@ -112,9 +112,11 @@ def show_run(client: Client, output: Output, run: str, step: int | None) -> None
 
     details = client.runs.get(run, step)
     result = details.result
-    steps = Table(
-        f"Steps of {details.run.author}/{details.run.name}", _STEP_HEADER, [*map(_step_cells, details.run.steps)]
-    )
+    definitions = [each.definition for each in details.run.steps]
+    differ = len(set(definitions)) > 1
+    rows = [[*_step_cells(each), each.definition if differ else None] for each in details.run.steps]
+    caption = f"Steps of {details.run.author}/{details.run.name}"
+    steps = Table(caption, [*_STEP_HEADER, "measured as"], rows, definitions).without_empty_columns()
     tables = {"steps": steps, "result": (retrieval_table if details.retrieval else tracking_table)(result)}
     output.show(details, lambda: map(tables.__getitem__, output.tables((), list(tables))), result.notes)
     _plot(client, output, [details])
@@ -136,7 +138,7 @@ def compare_runs(
     if len({details.step.dataset_digest for details in found if details.tracking}) > 1:
         raise InputError("the runs were scored against different truth")
     comparison = client.compare(_by_label(found), **resampling)
-    output.show(comparison, lambda: [comparison_table(comparison)])
+    output.show(comparison, lambda: [comparison_table(comparison, found[0].step.definition)])
     _plot(client, output, found)
 
 
@@ -175,8 +177,10 @@ def leaderboard(client: Client, output: Output, dataset: str) -> None:
             [scores.index(score) + 1, run.author, run.name, run.steps[0].step, score, run.steps[0].time]
             for run, score in zip(ranking.runs, scores)
         ]
-        header = ["rank", "author", "run", "step", ranking.runs[0].steps[0].figure, "time"]
-        tables.append(Table(f"{ranking.coverage}; {ranking.definition}", header, rows))
+        header = ["rank", "author", "run", "step", "score", "time"]
+        tables.append(
+            Table(f"{ranking.runs[0].steps[0].figure} on {ranking.coverage}; {ranking.definition}", header, rows)
+        )
     output.show(board, lambda: tables, [] if tables else [f"no run is recorded on {dataset}"])
 
 

@@ -110,7 +110,10 @@ def show(output: Output, result: TrackingResult, asked: Sequence[str] = ()) -> N
     def tables() -> Iterator[Table]:
         for kind in output.tables(asked, _usual_tables(result)):
             if kind == "comparison":
-                yield from (comparison_table(part.comparison, part.protocol) for part in parts)
+                yield from (
+                    comparison_table(part.comparison, f"{part.comparison.figure} under {part.protocol}")
+                    for part in parts
+                )
             else:
                 yield tracking_table(result, kind)
 

@@ -45,17 +45,25 @@ class PendingBoxes:
         )
         return np.array(boxes, dtype) if copy else np.asarray(boxes, dtype)
 
+    def has_gaps(self) -> bool:
+        """Whether lines were skipped among the boxes. Known once they are parsed."""
+        return self._batch is not None and self._index in self._batch.gapped
+
 
 class _Batch:
     def __init__(self, texts: dict[int, bytes], format_given: bool) -> None:
         self._texts, self._clean, self._format_given = texts, start_parsing(texts), format_given
+        self.gapped: set[int] = set()
 
     def boxes(self, index: int, file: Entry) -> Boxes:
         parsed = self._clean()
         if index in parsed:
             self._texts.pop(index, None)
             return parsed[index]
-        return _parse_tolerantly(file, self._texts[index], self._format_given)
+        table = parse_table(file.path, self._texts[index], least_columns=4)
+        if table.lines[-1] - table.lines[0] >= len(table.lines):
+            self.gapped.add(index)
+        return _table_boxes(file, table, self._format_given)
 
 
 def start_reading(files: Sequence[Entry], format_given: bool = False) -> list[PendingBoxes]:
@@ -92,8 +100,7 @@ def _text_batches(files: Sequence[Entry]) -> Iterator[dict[int, bytes]]:
     yield {**full, **batch}
 
 
-def _parse_tolerantly(file: Entry, data: bytes, format_given: bool) -> Boxes:
-    table = parse_table(file.path, data, least_columns=4)
+def _table_boxes(file: Entry, table: Table, format_given: bool) -> Boxes:
     if table.hollow_lines:  # pandas writes a box of NaN like this, and a spreadsheet writes a gap like this.
         line = table.hollow_lines[0]
         raise InputError(f"{file.path}, line {line}: the cells are empty; write NaN for no box, or delete the line")

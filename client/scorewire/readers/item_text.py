@@ -22,6 +22,7 @@ _CODE_NAME = re.compile(r"(hash|binary)?(codes?|bits)?")
 _NO_CLASS = re.compile(r"|nan|#?n/a|#[a-z/0]+[!?]", re.I)
 _SEVERAL_NUMBERS = re.compile(r"\[?[0-9.]+([ ,;|]+[0-9.]+)+\]?")
 _TITLE_ROWS = 5
+_FEWEST_BITS = 8
 
 
 @dataclass
@@ -33,6 +34,7 @@ class Shard:
     may_have_header: bool = False
     """The first row may be a header, which only a count of the items can settle."""
     column_names: Sequence[str] = ()
+    note: str = ""
 
 
 def read_item_text(file: Entry, content: Content) -> Shard:
@@ -46,14 +48,53 @@ def read_item_text(file: Entry, content: Content) -> Shard:
     if set(table.kinds) == {WORD}:
         _find_named_header(table)
     columns = _value_columns(table, content)
+    note = _note_on_ids(table, columns)
     # pandas' header over one or two columns, 0 or 0,1, is also a good row.
     doubtful = table.header is None and numbered and file.suffix == ".csv"
     if len(columns) > 1:
         last = columns[0] + len(columns) == len(table.kinds) == columns[-1] + 1
         digits = table.last_digits(len(columns)) if last else None
         array = _whole_if_exact(table.numbers(columns)) if digits is None else digits
-        return Shard(file, array, doubtful, [table.header[column] for column in columns] if table.header else ())
-    return Shard(file, *_single_column(table, columns[0], content, doubtful))
+        if content == "codes":
+            _refuse_stray_column(table, array, columns)
+        names = [table.header[column] for column in columns] if table.header else []
+        return Shard(file, array, doubtful, names, note)
+    return Shard(file, *_single_column(table, columns[0], content, doubtful), note=note)
+
+
+def _note_on_ids(table: Table, columns: list[int]) -> str:
+    """Rows pair up by their order, so ids that are dropped while out of order deserve a word."""
+    if 0 in columns or table.kinds[0] != NUMBER:
+        return ""
+    ids = [int(cell) for cell in table.column(0) if cell.isdecimal()]
+    if ids == sorted(ids):
+        return ""
+    return (
+        f"{table.path}: the ids in its first column are out of order and were ignored; rows pair up by position, "
+        "so sort the file if the other files are in id order."
+    )
+
+
+def _refuse_stray_column(table: Table, codes: NDArray[Any], columns: list[int]) -> None:
+    """A class or an id beside the bits would pass for one more bit."""
+    if codes.dtype.kind == "i" and len(columns) > _FEWEST_BITS and codes.max() > 1:
+        stray = np.flatnonzero(codes.max(axis=0) > 1)
+        if len(stray) <= 2:
+            raise InputError(
+                f"{table.path}: column {columns[stray[0]] + 1} holds other numbers than the bits beside it; "
+                "remove it, or name it label or id in a header"
+            )
+
+
+def _refuse_lists_of_classes(table: Table, cells: list[str]) -> None:
+    """`cat|dog` and `cat dog` would each pass for one more class."""
+    names = set(cells)
+    lists = [
+        name for name in names if len(parts := re.split(r"[ ,;|]+", name)) > 1 and ("|" in name or names >= set(parts))
+    ]
+    if lists and ("|" in "".join(lists) or len(lists) >= max(2, len(names) / 10)):
+        row = min(map(cells.index, lists[:100]))
+        raise table.error(row, f"{cells[row][:40]!r} is several classes in one cell; give each class a 0/1 column")
 
 
 def _single_column(table: Table, column: int, content: Content, doubtful: bool) -> tuple[NDArray[Any], bool]:
@@ -78,6 +119,8 @@ def _single_column(table: Table, column: int, content: Content, doubtful: bool) 
             raise table.error(row, f"column {column + 1} has no value")
         if _SEVERAL_NUMBERS.fullmatch(cell):
             raise table.error(row, f"{cell[:40]!r} is several numbers in one cell; give each 0/1 flag its own")
+    if content == "labels":
+        _refuse_lists_of_classes(table, cells)
     return np.array(cells), table.header is None and set(table.kinds) == {WORD} and cells[0] not in cells[1:]
 
 

@@ -65,7 +65,22 @@ class ResultFinder:
         sequence = sole_sequence or self.sequence(folder.name)
         if found is None and sequence is None:
             raise self._no_match(file)
+        if found is None and (other := self._other_sequence(file)):
+            raise InputError(f"{file.path}: is named after the sequence {other}, but the truth is {sequence}'s")
         return [found or ResultFile(file, str(sequence), (*origin, file.stem))]
+
+    def _other_sequence(self, file: Entry) -> str | None:
+        """The sequence that a result is named after, among those that lie beside a single file of truth."""
+        if not self._truth_path or not os.path.isfile(self._truth_path):
+            return None
+        beside = folder_of(Entry(self._truth_path))
+        if os.path.basename(self._truth_path).lower().startswith("groundtruth"):
+            names = [entry.name for entry in folder_of(beside).children() if entry.is_folder]
+        else:
+            names = [entry.stem for entry in beside.children() if entry.suffix in BOX_SUFFIXES]
+        if beside.path == os.path.dirname(os.path.abspath(file.path)):  # Then its neighbours are results too.
+            return None
+        return ResultFinder(set(names) - set(_parts(os.path.dirname(file.path))), None)._split(file.stem)[0]
 
     def _no_match(self, entry: Entry) -> InputError:
         what = "no file in it is" if entry.is_folder else "is not"

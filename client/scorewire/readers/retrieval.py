@@ -51,6 +51,7 @@ def read_retrieval(
     }
     known = dict(zip(_SIDES, known_rows or ()))
     notes = [note for name in inputs for note in _settle_header(name, inputs, known)]
+    notes += [shard.note for shards in inputs.values() for shard in shards if shard.note]
     for content in ("codes", "labels"):
         _align_columns([shard for name in inputs if name.endswith(content) for shard in inputs[name]])
     arrays = {}

@@ -78,18 +78,40 @@ def read_tracking(
         raise InputError(f"{some(idle)}: no results for the selected sequences ({some(selected)})")
     if idle:
         notes.append(f"Left out {some(idle)}: no results for the selected sequences.")
+    chosen_truth = [truth_files[name] for name in selected] if truth_files else []
+    truths, gapped = (
+        read_truth(chosen_truth, notes, np.float64 if wait else None, formats[1] != "xywh")
+        if chosen_truth
+        else ({}, [])
+    )
+    runs = _read_results(
+        {name: files for name, files in grouped.items() if files}, selected, notes, wait, formats[0] != "xywh"
+    )
+    for name in gapped:
+        _refuse_lost_row(
+            truth_files[name].boxes,
+            len(truths[name].boxes),
+            [run for own in runs.values() for run in own.get(name, ())],
+        )
     return TrackingFiles(
-        read_truth([truth_files[name] for name in selected], notes, np.float64 if wait else None, formats[1] != "xywh")
-        if truth_files
-        else {},
+        truths,
         selected,
-        _read_results(
-            {name: files for name, files in grouped.items() if files}, selected, notes, wait, formats[0] != "xywh"
-        ),
+        runs,
         notes,
         truth_is_folder=len(truth_files) > 1,
-        likely_protocol=likely_protocol([truth_files[name] for name in selected]) if truth_files else None,
+        likely_protocol=likely_protocol(chosen_truth) if chosen_truth else None,
     )
+
+
+def _refuse_lost_row(file: Entry, rows: int, runs: list[Run]) -> None:
+    """Where truth with an empty line is shorter than a result, cutting the result would shift every later frame."""
+    if (longest := max((len(np.asarray(run.boxes)) for run in runs), default=0)) > rows:
+        lines = parse_table(file.path, file.read(), least_columns=4).lines
+        gap = next(line + 1 for line, following in zip(lines, lines[1:]) if following > line + 1)
+        raise InputError(
+            f"{file.path}, line {gap}: holds no box, and a result has {longest} boxes to the file's {rows}; "
+            "write NaN for a frame with no target"
+        )
 
 
 def read_names(spec: str) -> list[str]:

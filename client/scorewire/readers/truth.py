@@ -63,9 +63,12 @@ def find_truth(root: Entry) -> dict[str, TruthFiles]:
     return {files.name: files for files in sorted(found, key=lambda files: natural_key(files.name))}
 
 
-def read_truth(found: Sequence[TruthFiles], notes: list[str], number_type: Any, format_given: bool) -> dict[str, Truth]:
+def read_truth(
+    found: Sequence[TruthFiles], notes: list[str], number_type: Any, format_given: bool
+) -> tuple[dict[str, Truth], list[str]]:
+    """Also the names of the sequences whose file has empty lines among its boxes."""
     is_mat = found[0].boxes.suffix == ".mat"  # Only as a single file.
-    pending = (
+    pending: list[Any] = (
         [read_mat_runs(found[0].boxes)[0].boxes]
         if is_mat
         else start_reading([files.boxes for files in found], format_given)
@@ -75,7 +78,8 @@ def read_truth(found: Sequence[TruthFiles], notes: list[str], number_type: Any, 
     if lacking and any(files.attribute_flags or files.attribute_names for files in found):
         notes.append(f"No attributes for {some(lacking)}: their file is missing or has not 11, 12 or 14 flags.")
     all_boxes = [np.asarray(each, number_type) for each in pending]
-    return {
+    gapped = [files.name for files, each in zip(found, pending) if not is_mat and each.has_gaps()]
+    truths = {
         files.name: Truth(
             boxes,
             _absent(files, own_flags, len(boxes)),
@@ -84,6 +88,7 @@ def read_truth(found: Sequence[TruthFiles], notes: list[str], number_type: Any, 
         )
         for files, boxes, names, own_flags in zip(found, all_boxes, attributes, flags)
     }
+    return truths, gapped
 
 
 def likely_protocol(found: Sequence[TruthFiles]) -> str | None:

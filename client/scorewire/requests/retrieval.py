@@ -55,6 +55,8 @@ class Upload:
         packer = bits.CodePacker(name, options.threshold)
         packed = packer.pack(codes)
         self.notes += packer.finish()
+        if codes.dtype == np.int8 and codes[:1000].min() < -120 and codes[:1000].max() > 120:
+            self.notes.append(f"{name} is read as {codes.shape[1]} signed outputs a row; packed bytes need --packed")
         return packed, codes.shape[1]
 
     def fill(self, message: pb.RetrievalArrays) -> None:

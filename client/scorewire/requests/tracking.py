@@ -52,7 +52,9 @@ class Parts:
         if rows is not None and not len(rows):
             raise InputError(f"the truth of {name} is empty")
         absent = None
-        if truth.absent is not None and rows is not None:
+        if truth.absent is not None:
+            if rows is None:
+                raise InputError(f"`absent` of {name} needs its truth; without that, give it to each update")
             absent = per_frame(f"`absent` of {name}", truth.absent, len(rows))
         description = _description(name, truth)
         for start in range(0, 1 if rows is None else len(rows), _FRAMES_AT_ONCE):

@@ -16,8 +16,8 @@ def interval_cells(interval: Any) -> list[Cell]:
     return [interval.low, interval.high] if interval else [None, None]
 
 
-def comparison_table(comparison: Any, protocol: str = "") -> Table:
-    figure = f"{comparison.figure} under {protocol}" if protocol else comparison.figure
+def comparison_table(comparison: Any, figure: str) -> Table:
+    """`figure` says what was compared, such as "mAP@100"."""
     samples = "queries" if comparison.figure == "map" else "sequences"
     interval = comparison.differences[0].interval
     return Table(

@@ -32,6 +32,8 @@ class Table:
     caption: str
     header: Sequence[str]
     rows: Sequence[Sequence[Cell]]
+    definitions: Sequence[str] = ()
+    """Each row's, where they differ from the caption."""
 
     def render(self, format: str = "text") -> str:
         """As "text", "csv", "markdown" or "latex" (with booktabs). Only CSV has all digits."""
@@ -49,7 +51,7 @@ class Table:
     def without_empty_columns(self) -> Table:
         kept = [column for column in range(len(self.header)) if any(row[column] is not None for row in self.rows)]
         header, *rows = ([row[column] for column in kept] for row in (self.header, *self.rows))
-        return Table(self.caption, header, rows) if rows else self  # type: ignore[arg-type]
+        return Table(self.caption, header, rows, self.definitions) if rows else self  # type: ignore[arg-type]
 
     def _cells(self, escape: Any = str) -> list[list[str]]:
         is_large = [any(isinstance(cell, float) and abs(cell) >= 10 for cell in column) for column in zip(*self.rows)]
@@ -86,7 +88,8 @@ class Table:
             return ("'" if cell.lstrip().startswith(("=", "+", "-", "@")) else "") + printable(cell)
 
         output = io.StringIO()
-        rows: list[list[Cell]] = [[*self.header, "definition"], *([*row, self.caption] for row in self.rows)]
+        definitions = ["definition", *(self.definitions or [self.caption] * len(self.rows))]
+        rows = [[*row, definition] for row, definition in zip((self.header, *self.rows), definitions)]
         csv.writer(output, lineterminator="\n").writerows([inert(cell) for cell in row] for row in rows)
         return output.getvalue().rstrip("\n")
 

@@ -73,8 +73,9 @@ def _summary(result: TrackingResult) -> Table:
         ]
         for part, tracker in trackers
     ]
+    definitions = [f"Protocol {part.protocol}: {part.definition}" for part, _ in trackers]
     caption = "Every protocol that applies" if result.protocols else f"Protocol {result.protocol}: {result.definition}"
-    return Table(caption, [*header, *map(_FIGURES.__getitem__, figures)], rows).without_empty_columns()
+    return Table(caption, [*header, *map(_FIGURES.__getitem__, figures)], rows, definitions).without_empty_columns()
 
 
 def _by_trackers(result: TrackingResult, field: str, figure: str) -> Table:

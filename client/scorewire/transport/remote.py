@@ -14,21 +14,17 @@ from pathlib import Path
 from typing import Any, Callable
 
 import grpc
-from google.protobuf import message_factory
 
 from scorewire import errors
 from scorewire.codec import addresses, chunks
+from scorewire.codec.services import METHODS
 from scorewire.transport.base import Control, Stream, T, Transport
-from scorewire.v1 import evaluation_pb2, store_pb2, tokens_pb2
+from scorewire.v1 import evaluation_pb2
 
-_METHODS = {
-    method.name: (f"/{service.full_name}/{method.name}", message_factory.GetMessageClass(method.output_type))
-    for module in (evaluation_pb2, store_pb2, tokens_pb2)
-    for service in module.DESCRIPTOR.services_by_name.values()
-    for method in service.methods
-}
 _FIRST_CONTACT_SECONDS = 5  # a server that has never answered is more likely misspelt than restarting
 _RESTART_SECONDS = 120
+_SERVED_SECONDS = 30  # longer than connecting takes to fail, so a try that lasted this long met a new outage
+_MOST_OUTAGES = 5  # the job itself may be what brings the server down
 _FIRST_PAUSE_SECONDS, _LONGEST_PAUSE_SECONDS = 0.05, 1.0
 _QUEUED_MESSAGES = 4
 _CHANNEL_OPTIONS = (
@@ -95,7 +91,7 @@ class Remote(Transport):
                 _inherited.append(self._channel)
             self._channel, self._callables, self._pid = self._connect(), {}, os.getpid()
         if method not in self._callables:
-            path, response = _METHODS[method]
+            path, _, response = METHODS[method]
             make: Any = self._channel.stream_stream if streaming else self._channel.unary_unary
             self._callables[method] = make(path, response_deserializer=response.FromString)
         return self._callables[method]
@@ -104,7 +100,7 @@ class Remote(Transport):
         data = request.SerializeToString()
         if large:
             pieces = (evaluation_pb2.CallInChunksRequest(method=method, chunk=chunk) for chunk in chunks.split(data))
-            return _METHODS[method][1].FromString(self.upload("CallInChunks", pieces, control))
+            return METHODS[method].response.FromString(self.upload("CallInChunks", pieces, control))
         try:
             response = self._callable(method, False)(data, timeout=control.remaining(), metadata=self._metadata)
         except grpc.RpcError as failure:
@@ -119,15 +115,17 @@ class Remote(Transport):
         return _RemoteStream(self, method, start, control)
 
     def retrying(self, attempt: Callable[[], T], control: Control) -> T:
-        give_up = None
+        give_up, outages = None, 0
         for failures in itertools.count():
+            started = time.monotonic()
             try:
                 return attempt()
             except ConnectionLost as failure:
                 patience = self._endpoint.retry_seconds
                 if patience is None:
                     patience = _RESTART_SECONDS if self._endpoint.address in _answered else _FIRST_CONTACT_SECONDS
-                give_up = give_up or time.monotonic() + patience
+                if give_up is None or (time.monotonic() - started > _SERVED_SECONDS and outages < _MOST_OUTAGES):
+                    give_up, outages = time.monotonic() + patience, outages + 1
                 pause = min(_FIRST_PAUSE_SECONDS * 2 ** min(failures, 10), _LONGEST_PAUSE_SECONDS)
                 pause *= random.SystemRandom().uniform(0.5, 1)  # not the seeded generator of a training job
                 if time.monotonic() + pause > give_up:

@@ -144,7 +144,7 @@ class RuleCount(_message.Message):
     def __init__(self, rule: _Optional[str] = ..., frames: _Optional[int] = ...) -> None: ...
 
 class TrackingScores(_message.Message):
-    __slots__ = ("name", "frames", "mean_overlap", "mean_center_error", "success_auc", "success_rate_50", "success_rate_75", "precision_at_20", "precision_auc", "norm_precision_at_20", "norm_precision_auc", "fps", "success_curve", "precision_curve", "norm_precision_curve", "sequence_count", "sequences", "attributes", "rules", "interval", "evaluation", "per_frame")
+    __slots__ = ("name", "frames", "mean_overlap", "mean_center_error", "success_auc", "success_rate_50", "success_rate_75", "precision_at_20", "precision_auc", "norm_precision_at_20", "norm_precision_auc", "fps", "success_curve", "precision_curve", "norm_precision_curve", "sequence_count", "sequences", "attributes", "rules", "interval", "evaluation", "per_frame", "runs")
     NAME_FIELD_NUMBER: _ClassVar[int]
     FRAMES_FIELD_NUMBER: _ClassVar[int]
     MEAN_OVERLAP_FIELD_NUMBER: _ClassVar[int]
@@ -167,6 +167,7 @@ class TrackingScores(_message.Message):
     INTERVAL_FIELD_NUMBER: _ClassVar[int]
     EVALUATION_FIELD_NUMBER: _ClassVar[int]
     PER_FRAME_FIELD_NUMBER: _ClassVar[int]
+    RUNS_FIELD_NUMBER: _ClassVar[int]
     name: str
     frames: int
     mean_overlap: float
@@ -189,7 +190,8 @@ class TrackingScores(_message.Message):
     interval: _common_pb2.Interval
     evaluation: str
     per_frame: _containers.RepeatedCompositeFieldContainer[FrameScores]
-    def __init__(self, name: _Optional[str] = ..., frames: _Optional[int] = ..., mean_overlap: _Optional[float] = ..., mean_center_error: _Optional[float] = ..., success_auc: _Optional[float] = ..., success_rate_50: _Optional[float] = ..., success_rate_75: _Optional[float] = ..., precision_at_20: _Optional[float] = ..., precision_auc: _Optional[float] = ..., norm_precision_at_20: _Optional[float] = ..., norm_precision_auc: _Optional[float] = ..., fps: _Optional[float] = ..., success_curve: _Optional[_Union[Curve, _Mapping]] = ..., precision_curve: _Optional[_Union[Curve, _Mapping]] = ..., norm_precision_curve: _Optional[_Union[Curve, _Mapping]] = ..., sequence_count: _Optional[int] = ..., sequences: _Optional[_Iterable[_Union[TrackingScores, _Mapping]]] = ..., attributes: _Optional[_Iterable[_Union[TrackingScores, _Mapping]]] = ..., rules: _Optional[_Iterable[_Union[RuleCount, _Mapping]]] = ..., interval: _Optional[_Union[_common_pb2.Interval, _Mapping]] = ..., evaluation: _Optional[str] = ..., per_frame: _Optional[_Iterable[_Union[FrameScores, _Mapping]]] = ...) -> None: ...
+    runs: int
+    def __init__(self, name: _Optional[str] = ..., frames: _Optional[int] = ..., mean_overlap: _Optional[float] = ..., mean_center_error: _Optional[float] = ..., success_auc: _Optional[float] = ..., success_rate_50: _Optional[float] = ..., success_rate_75: _Optional[float] = ..., precision_at_20: _Optional[float] = ..., precision_auc: _Optional[float] = ..., norm_precision_at_20: _Optional[float] = ..., norm_precision_auc: _Optional[float] = ..., fps: _Optional[float] = ..., success_curve: _Optional[_Union[Curve, _Mapping]] = ..., precision_curve: _Optional[_Union[Curve, _Mapping]] = ..., norm_precision_curve: _Optional[_Union[Curve, _Mapping]] = ..., sequence_count: _Optional[int] = ..., sequences: _Optional[_Iterable[_Union[TrackingScores, _Mapping]]] = ..., attributes: _Optional[_Iterable[_Union[TrackingScores, _Mapping]]] = ..., rules: _Optional[_Iterable[_Union[RuleCount, _Mapping]]] = ..., interval: _Optional[_Union[_common_pb2.Interval, _Mapping]] = ..., evaluation: _Optional[str] = ..., per_frame: _Optional[_Iterable[_Union[FrameScores, _Mapping]]] = ..., runs: _Optional[int] = ...) -> None: ...
 
 class TrackingDefinition(_message.Message):
     __slots__ = ("text", "success_figure", "precision_figure", "norm_precision_figure", "pooled")

@@ -22,6 +22,10 @@ def _steps_chart(names: Sequence[str], runs: Sequence[Run]) -> Chart:
     figure, *others = dict.fromkeys(step.figure for run in runs for step in run.steps if step.HasField("score"))
     if others:
         raise InvalidInput(f"runs on one plot must share a figure; these have {listing([figure, *others])}")
+    definitions = dict.fromkeys(step.definition for run in runs for step in run.steps if step.HasField("score"))
+    if len(definitions) > 1:
+        first, second, *_ = (printable(definition)[:150] for definition in definitions)
+        raise InvalidInput(f"steps on one plot must share a definition, unlike {first!r} and {second!r}")
     label = FIGURES.get(figure) or printable(figure) or "Score"
     if figure in TRACKING_FIGURES:
         label = label[0].upper() + label[1:]

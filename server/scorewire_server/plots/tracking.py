@@ -79,6 +79,8 @@ def _benchmark(results: Sequence[TrackingResult]) -> View:
         raise InvalidInput(f"a tracker's evaluation is {listing(unknown)}; expected one of {listing(_EVALUATIONS)}")
     if len({_figures(result.definition) for result in results}) > 1:
         raise InvalidInput(f"the tracking results under {protocol!r} have definitions that name different figures")
+    if len(found) > 1:
+        names = [f"{name} ({tracker.evaluation or 'OPE'})" for name, tracker in zip(names, trackers, strict=True)]
     evaluation = "/".join(name for name in _EVALUATIONS if name in found)
     return View(dict(zip(names, trackers, strict=True)), protocol, evaluation, results[0].definition)
 

@@ -31,7 +31,7 @@ def interval(ends: tuple[float, float], settings: Resampling) -> common_pb2.Inte
 
 
 def map_definition(result: retrieval_pb2.RetrievalResult) -> str:
-    """The part of a definition that decides mAP."""
+    """The part of a definition that decides mAP. Stored runs are grouped by it, so rewording it needs a migration."""
     return result.definition.text.partition(". ")[0].removesuffix(".")
 
 
@@ -47,8 +47,8 @@ def compare(resources: Resources, request: evaluation_pb2.CompareRequest, call: 
 def _of_methods(
     results: Sequence[retrieval_pb2.RetrievalResult], settings: Resampling, call: Call
 ) -> common_pb2.Comparison:
-    names = [result.name or f"method {number}" for number, result in enumerate(results, 1)]
-    _check_names(names)
+    _check_count(len(results))
+    names = [checks.name("a method's name", each.name) or f"method {n}" for n, each in enumerate(results, 1)]
     samples = []
     for name, result in zip(names, results, strict=True):
         values = result.cutoffs[0].per_query if result.cutoffs else retrieval_pb2.QueryScores()
@@ -68,18 +68,26 @@ def _of_methods(
 def of_trackers(
     results: Sequence[tracking_pb2.TrackingResult], settings: Resampling, call: Call
 ) -> common_pb2.Comparison:
+    limits.check("results to compare", len(results), limits.MAX_COMPARED)
     if len({(result.protocol, result.definition.pooled) for result in results}) > 1 or results[0].protocols:
         raise InvalidInput("trackers can be compared under one protocol only")
+    _check_count(sum(len(result.trackers) for result in results))
     trackers = [tracker for result in results for tracker in result.trackers]
-    names = [tracker.name for tracker in trackers]
-    _check_names(names)
-    covered = [(tracker.evaluation, sorted(sequence.name for sequence in tracker.sequences)) for tracker in trackers]
-    for name, coverage in zip(names, covered, strict=True):
-        if coverage != covered[0]:
-            raise InvalidInput(f"{names[0]} and {name} were not scored on the same sequences and kind of run")
+    names = [checks.name("a tracker's name", tracker.name) for tracker in trackers]
+    covered = [coverage(tracker) for tracker in trackers]
+    for name, own in zip(names, covered, strict=True):
+        if own != covered[0]:
+            raise InvalidInput(f"{names[0]} and {name} were not scored on the same sequences, frames and kind of run")
     definition = results[0].definition
     samples = [sequence_samples(tracker, definition) for tracker in trackers]
     return _in_pairs(definition.success_figure, names, samples, settings, call)
+
+
+def coverage(tracker: tracking_pb2.TrackingScores) -> tuple[str, list[tuple[str, int]]]:
+    """The kind of run, and each sequence's frames. Repeating a pass covers nothing more."""
+    is_one_pass = tracker.evaluation == "OPE"
+    frames = [(each.name, each.frames // (max(each.runs, 1) if is_one_pass else 1)) for each in tracker.sequences]
+    return tracker.evaluation, sorted(frames)
 
 
 def sequence_samples(
@@ -94,12 +102,10 @@ def sequence_samples(
     return values, frames if definition.pooled else np.minimum(frames, 1)
 
 
-def _check_names(names: list[str]) -> None:
-    limits.check("methods or trackers to compare", len(names), limits.MAX_COMPARED)
-    if len(names) < 2:
-        raise InvalidInput(f"a comparison needs at least two methods or trackers, not {len(names)}")
-    for name in names:
-        checks.name("a method's or tracker's name", name)
+def _check_count(count: int) -> None:
+    limits.check("methods or trackers to compare", count, limits.MAX_COMPARED)
+    if count < 2:
+        raise InvalidInput(f"a comparison needs at least two methods or trackers, not {count}")
 
 
 def _in_pairs(

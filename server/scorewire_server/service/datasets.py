@@ -68,7 +68,7 @@ class AddStream:
             raise InvalidInput("a tracking data set needs at least one sequence, and truth for each")
         for sequence in sequences:
             sequence.check_fits(protocol)
-        self._call.reserve(66 * request.tracking_commit.held_truth_rows)
+        self._call.reserve(tracking_upload.HELD_ROW_BYTES * request.tracking_commit.held_truth_rows)
         boxes, absent = zip(*(sequence.frames() for sequence in sequences), strict=True)
         entries = [
             {"name": each.name, "rows": each.rows, "attributes": each.attributes, "image_size": each.image_size}

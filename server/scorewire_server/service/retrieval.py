@@ -100,6 +100,8 @@ class Evaluation:
             arrays.check_rows(f"{side}_codes", f"{side}_labels", "the data set's " if self._dataset else "")
         arrays.check_widths("codes")
         arrays.check_widths("labels")
+        if not self._options.leave_one_out and _queries_are_the_gallery(arrays):
+            arrays.notes.append("the queries are the gallery, so each finds itself; --leave-one-out prevents that")
         if not self._dataset:
             arrays.settle_negative_labels(self._options.negative_labels)
         return arrays
@@ -118,7 +120,7 @@ class Evaluation:
             figures * (_BYTES_PER_VALUE if options.per_query or self._recorder else 8)
             + 3 * rank_count * _BYTES_PER_VALUE
             + 32 * max(cutoffs) * options.graded
-            # The kernel's layout pads the gallery to 64 rows, and class ids pass through 32-bit copies.
+            # The kernel's layout pads the gallery to 64 rows.
             + 64 * (arrays.widths["gallery_codes"] + arrays.widths["gallery_labels"])
         )
         ranks = _ranks(options, length, arrays.notes)
@@ -162,6 +164,11 @@ def _ranks(options: pb.RetrievalOptions, length: int, notes: list[str]) -> NDArr
     if beyond := np.count_nonzero(ranks > length):
         notes.append(f"{beyond:,} of the ranks lie beyond the last, and were taken as {length:,}")
     return np.unique(np.minimum(ranks, length))
+
+
+def _queries_are_the_gallery(arrays: Arrays) -> bool:
+    pairs = ((arrays.values[f"query_{kind}"], arrays.values[f"gallery_{kind}"]) for kind in ("codes", "labels"))
+    return all(np.array_equal(*pair) for pair in pairs)
 
 
 def _make_queries_the_gallery(arrays: Arrays) -> None:

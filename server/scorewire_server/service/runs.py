@@ -46,10 +46,10 @@ class Recorder:
 
 
 def _coverage(tracker: tracking_pb2.TrackingScores) -> str:
-    names = sorted(sequence.name for sequence in tracker.sequences)
-    digest = hashlib.sha256(json.dumps(names).encode()).hexdigest()[:12]
+    evaluation, frames = comparison.coverage(tracker)
+    digest = hashlib.sha256(json.dumps(frames).encode()).hexdigest()[:12]
     incomplete = any(count.rule in ("result_short", "sequence_missing") for count in tracker.rules)
-    return f"{tracker.evaluation} on {len(names):,} sequences (set {digest}){', incomplete' if incomplete else ''}"
+    return f"{evaluation} on {len(frames):,} sequences (set {digest}){', incomplete' if incomplete else ''}"
 
 
 def list_all(resources: Resources, request: pb.ListRunsRequest, call: Call) -> pb.ListRunsResponse:

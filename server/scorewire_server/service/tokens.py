@@ -12,7 +12,10 @@ def add(resources: Resources, request: pb.AddTokenRequest, call: Call) -> pb.Add
     call.caller.require_admin("add a token")
     if "/" in checks.stored_name("a token's name", request.name):
         raise InvalidInput("a token's name cannot hold a /, which separates a run's author from its name")
-    return pb.AddTokenResponse(secret=resources.store.tokens.add(request.name, enums.name_of(pb.Role, request.role)))
+    role = enums.name_of(pb.Role, request.role)
+    if request.name == "admin" and role != "admin":  # it would own the runs recorded with SCOREWIRE_ADMIN_TOKEN
+        raise InvalidInput("the name 'admin' is for an administrator's token")
+    return pb.AddTokenResponse(secret=resources.store.tokens.add(request.name, role))
 
 
 def list_all(resources: Resources, request: pb.ListTokensRequest, call: Call) -> pb.ListTokensResponse:

@@ -20,6 +20,7 @@ _GRIDS = {"overlap_thresholds": "overlap_grid", "error_thresholds": "error_grid"
 _RUN_BYTES = 1500
 _THRESHOLD_BYTES = 64  # a run's count, and its threshold and value in the result and on the wire
 _KEPT_FRAME_BYTES = 100
+_FEW = 10
 
 
 def evaluate(
@@ -96,6 +97,7 @@ class Evaluation:
             self._call.reserve(_KEPT_FRAME_BYTES * (frames + 2) * len(self._engines))
 
     def _close(self, name: str) -> None:
+        self._call.check()
         if sequence := self._upload.finish_sequence(name):
             self._on_each(lambda engine: engine.close(sequence, self._step))
             if not self._options.allow_incomplete:  # which scores a missing result against the truth at the end
@@ -135,6 +137,8 @@ class Evaluation:
         self._call.reserve(room)
         result.protocol = "all"
         result.notes.extend(self._notes)
+        if (self._options.HasField("bootstrap") or self._options.compare) and len(self._upload.sequences) < _FEW:
+            result.notes.append(f"intervals and p-values resample sequences, and mean little with fewer than {_FEW}")
         for engine in self._engines:
             self._call.check()
             part = result.protocols.add() if self._is_all else result

@@ -25,6 +25,7 @@ _RULES = {
     "absent": "{} frames are flagged absent, and {absent}",
     "center_not_positive": "{} frames have a truth centre that is not positive, and count as precision hits",
     "truth_trimmed": "{} leading rows of Tiger1's truth were dropped, to match results that start at its sixth",
+    "late_start": "{} leading rows of truth are not scored, because one-pass runs start after them",
     "result_cut": "{} boxes beyond the end of the truth were cut",
     "result_padded": "{} trailing frames with no target have no box",
     "result_short": "{} frames are missing from short results, and miss every threshold",
@@ -45,13 +46,21 @@ def fill(result: pb.TrackingResult, engine: Engine, sequences: Mapping[str, Trut
     for name, runs in engine.runs.items():
         tracker = result.trackers.add(name=name, evaluation=engine.evaluations.get(name, "OPE"))
         _fill_tracker(tracker, Summary(protocol, runs), protocol, order, sequences)
-        for sequence in tracker.sequences if with_frames else ():
-            _add_frames(sequence, runs[sequence.name], protocol)
+        for sequence in tracker.sequences:
+            own = runs[sequence.name]
+            sequence.runs = len(own)
+            if with_frames:
+                _add_frames(sequence, own, protocol)
         for rule in _RULES:
             if frames := engine.rules[name][rule]:
                 tracker.rules.add(rule=rule, frames=frames)
         for note in _notes(tracker, protocol):
             trackers_by_note[note].append(name)
+    if len(kinds := sorted(set(engine.evaluations.values()))) > 1:
+        result.notes.append(
+            f"the trackers mix {' and '.join(kinds)} runs, whose figures cannot be compared; "
+            "--first-run takes the one-pass run of TRE results"
+        )
     for note, names in trackers_by_note.items():
         result.notes.append(note if len(names) == len(engine.runs) else f"{', '.join(names)}: {note}")
 

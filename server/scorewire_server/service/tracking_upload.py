@@ -19,7 +19,7 @@ from scorewire_server.service import checks
 from scorewire_server.service.call import Call
 
 _SEQUENCE_BYTES = 1000  # what Python needs to hold a sequence, or a part of its truth, at all
-_HELD_ROW_BYTES = 66  # a box and a flag, in their parts and joined
+HELD_ROW_BYTES = 66  # a box and a flag, in their parts and joined
 
 
 class Batch(NamedTuple):
@@ -62,7 +62,7 @@ class Upload:
                 raise InvalidInput(f"the truth of {name} is empty")
             self._held_rows += len(boxes)
             limits.check("rows of truth", self._held_rows, limits.MAX_FRAMES)
-            self._call.reserve(_HELD_ROW_BYTES * len(boxes) + _SEQUENCE_BYTES)
+            self._call.reserve(HELD_ROW_BYTES * len(boxes) + _SEQUENCE_BYTES)
             sequence.append(boxes, absent)
 
     def _describe(self, message: pb.Sequence) -> Truth:
@@ -133,7 +133,7 @@ class Upload:
     def release(self, sequence: Truth) -> None:
         sequence.release()
         if not self._is_stored:
-            self._call.reserve(-_HELD_ROW_BYTES * sequence.rows)
+            self._call.reserve(-HELD_ROW_BYTES * sequence.rows)
 
     def check_totals(self, commit: pb.TrackingCommit | None) -> None:
         """A unary call has no commit."""

@@ -9,6 +9,7 @@ from typing import Any
 import grpc
 from grpc.aio import ServicerContext
 
+from scorewire.codec.services import SERVICES
 from scorewire.v1 import evaluation_pb2
 from scorewire_server.errors import Cancelled, LimitExceeded, ServiceError, StreamCut
 from scorewire_server.service.call import Call, Session
@@ -21,7 +22,9 @@ Context = ServicerContext[Any, Any]
 
 _PROGRESS_SECONDS = 0.2
 _QUICK_BYTES = 4096
-_QUICK_CUTOFFS = 4
+# Within these a retrieval job is one block, which never waits for the kernels' pool.
+_QUICK_QUERIES, _QUICK_GALLERY, _QUICK_CUTOFFS = 50, 1000, 4
+_QUICK_BATCHES, _QUICK_ATTRIBUTES = 4, 16
 _MESSAGE_COPIES = 3  # as received, parsed and decoded
 _DETAILS_BYTES = 2000  # percent-encoded, this stays under gRPC's 8 KiB of metadata
 # Tells a refusal, which a retry would only repeat, from a failure of the transport with the same code.
@@ -44,8 +47,8 @@ class _Exchange:
     def report(self, done: int, total: int) -> None:
         self.progress = done, total
 
-    def in_thread(self, function: Callable[..., Any], *arguments: Any) -> "asyncio.Future[Any]":
-        self.work = self._threads.submit(function, *arguments)
+    def in_thread(self, function: Callable[[], Any]) -> "asyncio.Future[Any]":
+        self.work = self._threads.submit(function)
         return asyncio.wrap_future(self.work)
 
 
@@ -64,7 +67,7 @@ class Adapter:
         """They take and return bytes, so that bytes that do not parse get INVALID_ARGUMENT and not INTERNAL."""
         return [
             grpc.method_handlers_generic_handler(service.full_name, {m.name: self._handler(m) for m in service.methods})
-            for service in chunked.SERVICES
+            for service in SERVICES
         ]
 
     def _handler(self, method: Any) -> Any:
@@ -123,14 +126,13 @@ class Adapter:
     async def _unary(self, exchange: _Exchange, call: Call, data: bytes) -> bytes:
         call.reserve(_MESSAGE_COPIES * len(data))
         method = exchange.method
-        request = chunked.parse(method, data)
 
-        def answer() -> bytes:
+        def answer(request: Any) -> bytes:
             return chunked.whole(method, self._service.unary(method, request, call))
 
-        if len(data) <= _QUICK_BYTES and _is_quick(method, request):
-            return answer()
-        return await exchange.in_thread(answer)
+        if len(data) <= _QUICK_BYTES and _is_quick(method, small := chunked.parse(method, data)):
+            return answer(small)
+        return await exchange.in_thread(lambda: answer(chunked.parse(method, data)))
 
     async def _upload(self, exchange: _Exchange, call: Call, _: Any) -> bytes:
         session = self._service.open(exchange.method, call)
@@ -157,7 +159,7 @@ class Adapter:
             raise StreamCut("the stream ended before its commit, so it has no result and nothing was stored")
         self._gate.identify(exchange.context.invocation_metadata())  # the token may have been revoked since
         call.reserve(_MESSAGE_COPIES * len(data))
-        answer = exchange.in_thread(self._service.feed, session, chunked.parse(method, data))
+        answer = exchange.in_thread(lambda: self._service.feed(session, chunked.parse(method, data)))
         try:
             while method == "StreamRetrieval" and not (await asyncio.wait([answer], timeout=_PROGRESS_SECONDS))[0]:
                 if exchange.progress:
@@ -189,5 +191,9 @@ def _is_quick(method: str, request: Any) -> bool:
     if options.dataset or options.HasField("record") or options.HasField("bootstrap"):
         return False
     if method == "EvaluateRetrieval":
-        return len(options.top_k) <= _QUICK_CUTOFFS and not options.all_ranks
-    return not (options.compare or options.allow_incomplete or options.protocol.lower() == "all")
+        queries, gallery = request.arrays.query_codes.rows, request.arrays.gallery_codes.rows
+        return queries <= _QUICK_QUERIES and gallery <= _QUICK_GALLERY and len(options.top_k) <= _QUICK_CUTOFFS
+    if options.compare or options.allow_incomplete or options.protocol.lower() == "all":
+        return False
+    attributes = sum(len(sequence.attributes) for sequence in request.frames.sequences)
+    return len(request.frames.batches) <= _QUICK_BATCHES and attributes <= _QUICK_ATTRIBUTES

@@ -3,31 +3,21 @@
 from collections.abc import Iterable
 from typing import Any
 
-from google.protobuf import message_factory
 from google.protobuf.message import DecodeError
 
 from scorewire.codec import chunks
-from scorewire.v1 import evaluation_pb2, store_pb2, tokens_pb2
+from scorewire.codec.services import METHODS
+from scorewire.v1 import evaluation_pb2
 from scorewire_server import limits
 from scorewire_server.errors import InvalidInput, LimitExceeded
 from scorewire_server.service.call import Call
 from scorewire_server.service.service import UNARY, Service
 
-SERVICES = [
-    service
-    for module in (evaluation_pb2, store_pb2, tokens_pb2)
-    for service in module.DESCRIPTOR.services_by_name.values()
-]
-_REQUESTS = {
-    method.name: message_factory.GetMessageClass(method.input_type)
-    for service in SERVICES
-    for method in service.methods
-}
 _COPIES = 4  # the pieces, their join, the parsed message, and what is made of it
 
 
 def parse(method: str, data: bytes) -> Any:
-    return parse_as(_REQUESTS[method], data)
+    return parse_as(METHODS[method].request, data)
 
 
 def parse_as(message_type: Any, data: bytes) -> Any:
@@ -48,7 +38,7 @@ def whole(method: str, response: Any) -> bytes:
 
 
 def pieces(method: str, response: Any) -> Iterable[bytes]:
-    limits.check("bytes in the answer", response.ByteSize(), limits.MAX_CHUNKED_BYTES)
+    limits.check("bytes in the answer", response.ByteSize(), limits.MAX_ANSWER_BYTES)
     data = response.SerializeToString()
     if method != "CallInChunks" and len(data) <= chunks.WHOLE_BYTES:
         return [data]
@@ -69,7 +59,7 @@ class ChunkedCall:
             raise InvalidInput(f"the first message must name one of the unary calls: {', '.join(UNARY)}")
         self.method = self.method or request.method
         size = len(request.chunk.data)
-        limits.check("bytes in the request", len(self._joiner.data) + size, limits.MAX_CHUNKED_BYTES)
+        limits.check("bytes in the request", len(self._joiner.data) + size, limits.MAX_REQUEST_BYTES)
         self._call.reserve(_COPIES * size)
         if (data := self._joiner.add(request.chunk)) is None:
             return None

@@ -16,6 +16,7 @@ from grpc_health.v1 import health, health_pb2, health_pb2_grpc
 from grpc_reflection.v1alpha import reflection, reflection_pb2
 
 from scorewire.codec import addresses
+from scorewire.codec.services import SERVICES
 from scorewire_server import limits, machine
 from scorewire_server.errors import NotConfigured
 from scorewire_server.service.resources import Config
@@ -79,7 +80,7 @@ async def _run(service: Service, network: Network, ready: Callable[[str], None])
     credentials = _credentials(config, network, exposed)
     gate = Gate(service.resources, network.admin_token, exposed or network.behind_proxy)
     adapter = Adapter(service, gate, config.max_calls, config.idle_seconds)
-    names = [each.full_name for each in chunked.SERVICES]
+    names = [each.full_name for each in SERVICES]
     server = grpc.aio.server(handlers=[*adapter.handlers(), *_reflection(adapter, names)], options=_OPTIONS)
     health_service = health.aio.HealthServicer()
     address, servers = _bind(server, network.listen, credentials), [server]

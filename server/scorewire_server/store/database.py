@@ -1,7 +1,9 @@
 """The SQLite file: its format, its transactions, and writes that are stored once however often they are sent."""
 
 import errno
+import os
 import sqlite3
+import threading
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
 from pathlib import Path
@@ -22,11 +24,11 @@ _TABLES = (
 
 
 class Database:
-    """Each transaction has a connection of its own, so threads, processes and forks need no care."""
+    """Each transaction has a connection of its own, so threads and processes need no care."""
 
     def __init__(self, folder: Path) -> None:
         self.folder = folder
-        with self._explained():
+        with explained():
             folder.mkdir(mode=0o700, parents=True, exist_ok=True)
         with self.reading() as connection:
             version = connection.execute("PRAGMA user_version").fetchone()[0]
@@ -35,7 +37,7 @@ class Database:
                     f"the data folder has format {version}, and this scorewire reads up to {FORMAT_VERSION}: upgrade it"
                 )
         if not version:
-            with self._explained(), closing(self.connect()) as connection:
+            with self._connection() as connection:
                 connection.execute("PRAGMA journal_mode = WAL")
             with self.writing() as connection:
                 for table in _TABLES:
@@ -50,25 +52,61 @@ class Database:
 
     @contextmanager
     def reading(self) -> Iterator[sqlite3.Connection]:
-        with self._explained(), closing(self.connect()) as connection:
+        with self._connection() as connection:
             connection.execute("BEGIN")
             yield connection
 
     @contextmanager
     def writing(self) -> Iterator[sqlite3.Connection]:
         """The only writer, across processes too. What it writes is on disk when the block ends, or not at all."""
-        with self._explained(), closing(self.connect()) as connection:
+        with self._connection() as connection:
             connection.execute("PRAGMA synchronous = FULL")
             connection.execute("BEGIN IMMEDIATE")
             yield connection
             connection.execute("COMMIT")
 
     @contextmanager
-    def _explained(self) -> Iterator[None]:
+    def _connection(self) -> Iterator[sqlite3.Connection]:
+        with _fork_guard.connected(), explained(), closing(self.connect()) as connection:
+            yield connection
+
+
+class _ForkGuard:
+    """A fork waits until no connection is open, or the child would wait for locks that only its parent holds."""
+
+    def __init__(self) -> None:
+        self._changed, self._open = threading.Condition(), 0
+        if hasattr(os, "register_at_fork"):
+            release = self._changed.release
+            os.register_at_fork(before=self._hold, after_in_parent=release, after_in_child=release)
+
+    def _hold(self) -> None:
+        self._changed.acquire()
+        self._changed.wait_for(lambda: not self._open)
+
+    def _count(self, change: int) -> None:
+        with self._changed:
+            self._open += change
+            self._changed.notify_all()
+
+    @contextmanager
+    def connected(self) -> Iterator[None]:
+        self._count(1)
         try:
             yield
-        except (OSError, sqlite3.DatabaseError) as error:
-            raise _explain(error) from error
+        finally:
+            self._count(-1)
+
+
+_fork_guard = _ForkGuard()
+
+
+@contextmanager
+def explained() -> Iterator[None]:
+    try:
+        yield
+    except (OSError, sqlite3.DatabaseError) as error:
+        raise _explain(error) from error
 
 
 def _explain(error: OSError | sqlite3.DatabaseError) -> ServiceError:
@@ -84,7 +122,11 @@ def _explain(error: OSError | sqlite3.DatabaseError) -> ServiceError:
         )
     if full:
         return LimitExceeded(f"the store's disk is full or cannot be written ({reason}); nothing was stored")
-    return Unavailable(f"the data folder cannot be used: {reason}")
+    return Unavailable(f"the data folder (--data-dir) cannot be used: {reason}")
+
+
+def was_seen(connection: sqlite3.Connection, request: Request) -> bool:
+    return connection.execute("SELECT 1 FROM requests WHERE author = ? AND id = ?", request).fetchone() is not None
 
 
 def was_done(connection: sqlite3.Connection, request: Request, action: str) -> bool:

@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from scorewire_server.errors import AlreadyExists, DataLoss, NotFound
 from scorewire_server.store import array_files
-from scorewire_server.store.database import Database, mark_done, was_done
+from scorewire_server.store.database import Database, mark_done, was_done, was_seen
 from scorewire_server.store.records import Dataset, Request, now
 
 
@@ -21,7 +21,7 @@ class Datasets:
     def check_free(self, name: str, request: Request) -> None:
         """Refuse a name that is taken, before anything is uploaded."""
         with self._database.reading() as connection:
-            if not connection.execute("SELECT 1 FROM requests WHERE author = ? AND id = ?", request).fetchone():
+            if not was_seen(connection, request):
                 _check_free(connection, name)
 
     def add(

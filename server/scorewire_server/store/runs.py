@@ -5,7 +5,7 @@ import sqlite3
 from collections.abc import Callable
 
 from scorewire_server.errors import AlreadyExists, InvalidInput, NotFound
-from scorewire_server.store.database import Database, mark_done, was_done
+from scorewire_server.store.database import Database, mark_done, was_done, was_seen
 from scorewire_server.store.records import Dataset, Request, Step
 
 _COLUMNS = ", ".join(Step._fields)
@@ -18,11 +18,13 @@ class Runs:
     def check_free(self, run: str, step: int, request: Request) -> None:
         """Refuse a step that is taken, before anything is computed."""
         with self._database.reading() as connection:
-            if not was_done(connection, request, _recording(run, step)):
+            if not was_seen(connection, request):
                 _check_free(connection, request.author, run, step)
 
     def record(self, step: Step, result: bytes, replace: bool, request: Request) -> None:
-        action = _recording(step.run, step.step)
+        # Rounded, since a repeat may be scored on another CPU.
+        score = step.score and round(step.score, 9)
+        action = json.dumps(["record", step.run, step.step, score, step.definition, step.coverage, step.dataset_digest])
         with self._database.writing() as connection:
             if was_done(connection, request, action):
                 return
@@ -64,10 +66,6 @@ class Runs:
             mark_done(connection, request, action)
 
 
-def _recording(run: str, step: int) -> str:
-    return json.dumps(["record", run, step])
-
-
 def _check_free(connection: sqlite3.Connection, author: str, run: str, step: int) -> None:
     query = "SELECT 1 FROM steps WHERE author = ? AND run = ? AND step = ?"
     if connection.execute(query, (author, run, step)).fetchone():
@@ -79,9 +77,7 @@ def _resolve(connection: sqlite3.Connection, reference: str, caller: str) -> tup
     author, _, name = reference.partition("/")
     query = "SELECT DISTINCT author, run FROM steps WHERE run = ? OR (author = ? AND run = ?)"
     found = [(row["author"], row["run"]) for row in connection.execute(query, (reference, author, name))]
-    for meant in ((author, name), (caller, reference)):
-        if meant in found:
-            return meant
+    found = [meant for meant in ((author, name), (caller, reference)) if meant in found] or found
     if not found:
         raise NotFound(f"there is no run named {reference!r}")
     if len(found) > 1:

@@ -6,7 +6,7 @@ import sqlite3
 import threading
 
 from scorewire_server.errors import AlreadyExists, NotFound
-from scorewire_server.store.database import Database
+from scorewire_server.store.database import Database, explained
 from scorewire_server.store.records import Token, now
 
 
@@ -31,7 +31,7 @@ class Tokens:
 
     def find(self, secret: str) -> Token | None:
         """Every call asks, so this keeps a connection open. Nothing is cached: a revocation holds at once."""
-        with self._lock:
+        with self._lock, explained():
             self._lookups = self._lookups or self._database.connect()
             rows = self._lookups.execute("SELECT name, role, time FROM tokens WHERE hash = ?", (_hash(secret),))
             return next(map(Token._make, rows.fetchall()), None)

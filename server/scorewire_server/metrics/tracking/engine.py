@@ -35,6 +35,7 @@ class Engine:
         self.evaluations: dict[str, str] = {}
         self._keep_frames, self._first_run, self._allow_incomplete = keep_frames, first_run, allow_incomplete
         self._queue = FrameQueue(protocol)
+        self._by_sequence: dict[str, list[Run]] = defaultdict(list)
 
     def add(
         self,
@@ -65,8 +66,8 @@ class Engine:
 
     def close(self, sequence: Truth, before_filling: BeforeFilling) -> None:
         """Apply the length rules to a sequence's runs."""
-        for by_sequence in self.runs.values() if sequence.rows else ():
-            for run in by_sequence.get(sequence.name, {}).values():
+        for run in self._by_sequence.pop(sequence.name, ()):
+            if sequence.rows:
                 self._close(run, sequence, before_filling)
 
     def check_coverage(self, sequences: list[Truth], before_filling: BeforeFilling) -> None:
@@ -123,6 +124,7 @@ class Engine:
             info = info._replace(start=start)
         run = Run(info, self.protocol, sequence.image_size, self.rules[info.tracker], self._keep_frames)
         self.runs.setdefault(info.tracker, {}).setdefault(info.sequence, {})[info.number] = run
+        self._by_sequence[info.sequence].append(run)
         return run
 
     def _start(self, info: RunInfo, sequence: Truth) -> int:
@@ -140,6 +142,9 @@ class Engine:
                 return info.start - _TIGER1_LEAD
         if info.start >= sequence.rows:
             raise InvalidInput(f"{info} starts {info.start} rows into a truth of {sequence.rows}")
+        is_tiger1_lead = sequence.name.casefold() == "tiger1" and info.start == _TIGER1_LEAD
+        if info.start and not is_tiger1_lead and (info.kind == "OPE" or not info.number):
+            self.rules[info.tracker]["late_start"] += info.start
         return info.start
 
     def _close(self, run: Run, sequence: Truth, before_filling: BeforeFilling) -> None:

@@ -133,7 +133,7 @@ class _Block:
         """Apply the rule for each run's first frame. Returns the frames that it drops."""
         dropped = []
         for row, (piece, start) in enumerate(zip(self._pieces, self._starts, strict=True)):
-            if piece.first_frame == 0 and self._protocol.first_frame == "truth":
+            if piece.first_frame == 0 and self._protocol.first_frame == "truth" and piece.predicted is not None:
                 self._pairs[0, :, start] = self._pairs[1, :, start]
                 piece.run.rules["first_frame_replaced"] += 1
             elif piece.first_frame == 0 and self._protocol.first_frame == "dropped":

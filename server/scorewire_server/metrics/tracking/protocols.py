@@ -29,6 +29,7 @@ _GRID_TORCH = np.where((_STEPS == 13) | (_STEPS == 15), np.nextafter(_GRID_NUMPY
 class Protocol:
     name: str
     text: str
+    """Stored runs are grouped by it, so rewording it needs a migration."""
     overlap: Callable[[Floats], Floats]
     overlap_grid: Floats
     error_grid: Floats = field(default_factory=lambda: np.arange(51.0))
