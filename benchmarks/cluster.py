@@ -1,4 +1,4 @@
-"""One job on one and on two one-thread Dask workers, beside local threads."""
+"""One job on one and on two one-thread Dask workers, beside a local thread."""
 
 from functools import partial
 
@@ -13,14 +13,17 @@ def timed(job, *settings):
         return best(partial(client.retrieval, **job), 2, 30)
 
 
-def main():
-    job = packed_job(12_000, 2_000_000)
+def compare(title, job):
+    times = {}
     local, wanted = timed(job, "--threads", 1)
-    header("12,000 x 2,000,000, whole ranking and curves", "Time", "Against one worker")
-    times = {"One local thread": local, "Two local threads": timed(job, "--threads", 2)[0]}
-    for name, workers in (("One worker", 1), ("Two workers", 2)):
+    for workers in (1, 2):
         with Cluster(workers) as cluster:
-            times[name], result = timed(job, "--scheduler", cluster.address)
+            times[workers], result = timed(job, "--scheduler", cluster.address)
         assert result == wanted
-    for name, seconds in times.items():
-        row(name, duration(seconds), ratio(times["One worker"], seconds))
+    row(title, duration(local), duration(times[1]), duration(times[2]), ratio(times[1], times[2]))
+
+
+def main():
+    header("Job", "One local thread", "One worker", "Two workers", "Two against one")
+    compare("60,000 x 2,000,000, mAP@5,000", packed_job(60_000, 2_000_000) | {"top_k": 5000, "curves": False})
+    compare("10,000 x 2,000,000, whole ranking and curves", packed_job(10_000, 2_000_000))

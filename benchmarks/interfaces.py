@@ -5,6 +5,7 @@ import shutil
 import subprocess
 import sys
 import tempfile
+import timeit
 from functools import partial
 from pathlib import Path
 
@@ -137,21 +138,20 @@ def fixed_costs(folder, remote):
     def report(name, floor_name, floor, ours):
         row(name, floor_name, duration(floor), duration(ours), ratio(ours, floor))
 
-    def per_call(call):
-        return best(lambda: [call() for _ in range(300)], 10)[0] / 300
-
+    tiny, box = synthetic.retrieval(3, 7, 16), np.array([[1.0, 1, 4, 4]] * 10)
     with subprocess.Popen([sys.executable, "-c", EMPTY_SERVER], stdout=subprocess.PIPE) as empty:
         channel = grpc.insecure_channel(f"127.0.0.1:{int(empty.stdout.readline())}", [("grpc.enable_http_proxy", 0)])
-        floor = per_call(partial(channel.unary_unary("/empty/call"), b""))
+        calls = [
+            partial(channel.unary_unary("/empty/call"), b""),
+            partial(remote.retrieval, **tiny),
+            partial(remote.tracking, predicted=box, truth=box),
+        ]
+        # They take turns, and the median counts: the time to wake another process drifts by a factor of two.
+        rounds = [[timeit.timeit(call, number=100) / 100 for call in calls] for _ in range(30)]
         empty.kill()
-    tiny, box = synthetic.retrieval(3, 7, 16), np.array([[1.0, 1, 4, 4]] * 10)
-    report("A tiny remote retrieval", "an empty gRPC call", floor, per_call(partial(remote.retrieval, **tiny)))
-    report(
-        "A tiny remote tracking call",
-        "an empty gRPC call",
-        floor,
-        per_call(partial(remote.tracking, predicted=box, truth=box)),
-    )
+    floor, *ours = np.median(rounds, axis=0)
+    for name, seconds in zip(("retrieval", "tracking call"), ours, strict=True):
+        report(f"A tiny remote {name}", "an empty gRPC call", floor, seconds)
     floor = process(sys.executable, "-c", "import numpy", repeats=15)[0]
     report("`scorewire --help`", "importing NumPy", floor, process(SCOREWIRE, "--help", repeats=15)[0])
     arguments = [SCOREWIRE, "retrieval", *save(folder, tiny)]

@@ -7,7 +7,8 @@ import time
 import uuid
 from collections import Counter, deque
 from collections.abc import Callable, Generator
-from typing import Any, NamedTuple
+from dataclasses import dataclass
+from typing import Any
 
 import distributed
 
@@ -21,13 +22,9 @@ _TASK_SECONDS = 0.25  # Dask cannot stop a running task, so this bounds the time
 _TASK_RESULT_BYTES = 8 << 20
 _QUEUED_PER_THREAD = 6
 _POLL_SECONDS = 0.1
+_FETCH_SECONDS = 10
 _CONNECT_SECONDS = 5
 _PATIENCE_SECONDS = 30  # with no worker, as while one restarts
-
-
-class _Task(NamedTuple):
-    future: Any
-    worker: str | None
 
 
 def _score_blocks(queries: Queries, block_rows: int, shared: tuple[Gallery, Plan], sources: int) -> bytes:
@@ -57,51 +54,15 @@ class ClusterExecutor:
 
     def run(self, job: Job, check: Callable[[], None]) -> Generator[Sums, None, None]:
         client = self.connect()
-        block_seconds = job.seconds * job.block_rows / len(job.queries.codes)
-        blocks = max(1, min(int(_TASK_SECONDS / block_seconds), _TASK_RESULT_BYTES // job.sums_bytes()))
-        tasks = deque(job.queries.split(blocks * job.block_rows))
-        name = uuid.uuid4().hex
-        queued: deque[_Task] = deque()
-        shared = None
+        dispatch = _Dispatch(client, job, self._scheduler)
         try:
-            # A task's result, unlike scattered data, can be made again when the workers that hold it die.
-            shared = client.submit(_Shipment(job.gallery, job.plan), key=f"gallery-{name}")
-            while tasks or queued:
-                threads = client.nthreads()
-                while tasks and len(queued) < _QUEUED_PER_THREAD * max(1, sum(threads.values())):
-                    # Left to itself, Dask keeps short tasks on the worker that already has the gallery.
-                    busy = Counter(task.worker for task in queued if not task.future.done())
-                    worker = min(threads, key=lambda each: busy[each] / threads[each], default=None)
-                    placing = {"workers": [worker], "allow_other_workers": True} if worker else {}
-                    key = f"queries-{name}-{len(tasks)}"
-                    future = client.submit(
-                        _score_blocks, tasks.popleft(), job.block_rows, shared, SOURCES, key=key, **placing
-                    )
-                    queued.append(_Task(future, worker))
-                yield from self._result(client, queued[0].future, check)
-                queued.popleft()
+            yield from dispatch.results(check)
         except ServiceError:
             raise
         except Exception as error:
             raise self._failure(client, error) from error
         finally:
-            if shared is not None and client.status == "running":
-                with contextlib.suppress(OSError):
-                    client.cancel([*(task.future for task in queued), shared])
-
-    def _result(self, client: Any, future: Any, check: Callable[[], None]) -> list[Sums]:
-        staffed = time.monotonic()
-        while True:
-            check()
-            if client.status != "running":
-                raise ConnectionError
-            with contextlib.suppress(TimeoutError), client.as_current():
-                distributed.wait(future, timeout=_POLL_SECONDS)
-                return pickle.loads(future.result())
-            if client.nthreads():
-                staffed = time.monotonic()
-            elif time.monotonic() - staffed > _PATIENCE_SECONDS:
-                raise Unavailable(f"the Dask cluster at {self._scheduler} has no workers")
+            dispatch.cancel()
 
     def _failure(self, client: Any, error: Exception) -> Unavailable:
         if client.status != "running" or isinstance(error, OSError):
@@ -113,6 +74,87 @@ class ClusterExecutor:
         if client is not None:
             with contextlib.suppress(OSError):
                 client.close(timeout=1)
+
+
+@dataclass
+class _Task:
+    queries: Queries
+    worker: str | None = None
+    future: Any = None
+
+
+class _Dispatch:
+    """One job's tasks, each tied to a worker.
+
+    Left to itself, Dask keeps short tasks where the gallery already is, drops the copy of a worker that is idle for a
+    moment, and then fetches it again.
+    """
+
+    def __init__(self, client: Any, job: Job, scheduler: str) -> None:
+        self._client, self._job, self._scheduler = client, job, scheduler
+        block_seconds = job.seconds * job.block_rows / len(job.queries.codes)
+        blocks = max(1, min(int(_TASK_SECONDS / block_seconds), _TASK_RESULT_BYTES // job.sums_bytes()))
+        self._waiting = deque(map(_Task, job.queries.split(blocks * job.block_rows)))
+        self._queued: deque[_Task] = deque()
+        self._shipped: Any = None
+        self._held: dict[str, Any] = {}
+
+    def results(self, check: Callable[[], None]) -> Generator[Sums, None, None]:
+        # A task's result, unlike scattered data, can be made again when the workers that hold it die.
+        self._shipped = self._submit(_Shipment(self._job.gallery, self._job.plan))
+        staffed = time.monotonic()
+        while self._waiting or self._queued:
+            check()
+            if self._client.status != "running":
+                raise ConnectionError
+            if threads := self._client.nthreads():
+                staffed = time.monotonic()
+                self._place(threads)
+                yield from self._take_first()
+            elif time.monotonic() - staffed > _PATIENCE_SECONDS:
+                raise Unavailable(f"the Dask cluster at {self._scheduler} has no workers")
+            else:
+                time.sleep(_POLL_SECONDS)
+
+    def _place(self, threads: dict[str, int]) -> None:
+        """Give new tasks, and those of workers that are gone, to the least busy workers."""
+        while self._waiting and len(self._queued) < _QUEUED_PER_THREAD * sum(threads.values()):
+            self._queued.append(self._waiting.popleft())
+        self._held = {worker: held for worker, held in self._held.items() if worker in threads}
+        busy = Counter(task.worker for task in self._queued if task.future is not None and not task.future.done())
+        for task in self._queued:
+            if task.worker not in threads:
+                worker = task.worker = min(threads, key=lambda each: busy[each] / threads[each])
+                busy[worker] += 1
+                if worker not in self._held:
+                    self._held[worker] = self._submit(_hold, self._shipped, workers=[worker])
+                arguments = task.queries, self._job.block_rows, self._held[worker], SOURCES
+                task.future = self._submit(_score_blocks, *arguments, workers=[worker])
+
+    def _take_first(self) -> list[Sums]:
+        """The oldest task's sums, or none if they are not ready soon."""
+        future = self._queued[0].future
+        try:
+            with self._client.as_current():
+                distributed.wait(future, timeout=_POLL_SECONDS)
+            data = future.result(timeout=_FETCH_SECONDS)  # its worker may have died just now
+        except TimeoutError:
+            return []
+        self._queued.popleft()
+        return pickle.loads(data)
+
+    def _submit(self, function: Any, *arguments: Any, **placing: Any) -> Any:
+        return self._client.submit(function, *arguments, key=f"scorewire-{uuid.uuid4().hex}", **placing)
+
+    def cancel(self) -> None:
+        if self._shipped is not None and self._client.status == "running":
+            with contextlib.suppress(OSError):
+                self._client.cancel([self._shipped])  # and with it all that depends on it
+
+
+def _hold(shared: tuple[Gallery, Plan]) -> tuple[Gallery, Plan]:
+    """The same arrays under a key of one worker's own, which Dask will not drop as a spare copy."""
+    return shared
 
 
 class _Shipment:

@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
+from functools import lru_cache
 from typing import Any
 
 import numpy as np
@@ -90,19 +91,28 @@ def _fill_tracker(
 
 
 def _fill_rows(messages: Sequence[Any], figures: Figures, protocol: Protocol) -> None:
+    thresholds = _thresholds(protocol, tuple(figures.curves))
     for message, frames in zip(messages, figures.frames.tolist(), strict=True):
-        message.frames = int(frames)
+        if frames:
+            message.MergeFromString(thresholds)
+            message.frames = int(frames)
     for name, values in figures.numbers.items():
         for message, value in zip(messages, values.tolist(), strict=True):
             if value == value:  # NaN stays absent
                 setattr(message, name, value)
-    for (name, rows), grid in zip(figures.curves.items(), protocol.grids, strict=True):
-        thresholds = pb.Curve(threshold=grid.tolist())
+    for name, rows in figures.curves.items():
         for message, row in zip(messages, rows.tolist(), strict=True):
             if message.frames:
-                curve = getattr(message, name)
-                curve.CopyFrom(thresholds)
-                curve.value.extend(row)
+                getattr(message, name).value.extend(row)
+
+
+@lru_cache(maxsize=16)
+def _thresholds(protocol: Protocol, curves: tuple[str, ...]) -> bytes:
+    """Scores that hold only the curves' thresholds, which merge faster than they are filled in."""
+    grids: dict[str, Any] = {
+        name: {"threshold": grid.tolist()} for name, grid in zip(curves, protocol.grids, strict=True)
+    }
+    return pb.TrackingScores(**grids).SerializeToString()
 
 
 def _add_frames(sequence: pb.TrackingScores, runs: Mapping[int, Run], protocol: Protocol) -> None:

@@ -12,7 +12,7 @@ from scorewire_server.metrics.tracking.geometry import Floats, Mask
 from scorewire_server.metrics.tracking.protocols import ERROR_RANGES, Protocol
 from scorewire_server.metrics.tracking.run import ERRORS, FIRST_HIT, FRAMES, TARGETS, Boxes, Run, add_in_order
 
-_BLOCK_FRAMES = 24_576
+_BLOCK_FRAMES = geometry.MOST_FRAMES // 2  # a block that is nearly full may take one more piece of this size
 _BLOCK_PIECES = 128
 # Overlap is negated for counting, so that on every curve low values hit, and NaN, which sorts last, misses.
 _VALUE_OF = {"hit": -np.inf, "miss": np.inf}

@@ -4,11 +4,16 @@
 threshold, so each formula keeps its toolkit's order of operations.
 """
 
+from functools import cache
+
 import numpy as np
 from numpy.typing import NDArray
 
 Floats = NDArray[np.float64]
 Mask = NDArray[np.bool_]
+
+MOST_FRAMES = 49_152
+"""That these functions take at once."""
 
 
 def at_least(values: Floats, floor: float, out: Floats | None = None) -> Floats:
@@ -18,7 +23,12 @@ def at_least(values: Floats, floor: float, out: Floats | None = None) -> Floats:
 
 def _filled(value: float, size: int) -> Floats:
     """NumPy's minimum and maximum are three times faster against an array than against a number."""
-    return np.full(size, value, np.float64)
+    return _constant(value)[:size]
+
+
+@cache
+def _constant(value: float) -> Floats:
+    return np.full(MOST_FRAMES, value, np.float64)
 
 
 def overlap_of_pixels(pairs: Floats) -> Floats:

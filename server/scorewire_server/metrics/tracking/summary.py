@@ -1,6 +1,7 @@
 """Figures from runs' totals: by sequence, and combined over any set of sequences."""
 
 from collections.abc import Mapping, Sequence
+from itertools import accumulate, pairwise
 from typing import NamedTuple
 
 import numpy as np
@@ -41,11 +42,13 @@ class Summary:
         totals = _sums(self._totals, subsets)
         if self._protocol.pooled:
             return _figures(self._protocol, totals)
-        numbers = _means(np.column_stack(list(self.sequences.numbers.values())), subsets)
+        numbers, curves = self.sequences.numbers, self.sequences.curves
+        means = _means(np.hstack([np.transpose(list(numbers.values())), *curves.values()]), subsets)
+        ends = list(accumulate((values.shape[1] for values in curves.values()), initial=len(numbers)))
         return Figures(
             totals[:, run.FRAMES],
-            dict(zip(self.sequences.numbers, numbers.T, strict=True)),
-            {name: _means(values, subsets) for name, values in self.sequences.curves.items()},
+            dict(zip(numbers, means.T, strict=False)),
+            {name: means[:, start:end] for name, (start, end) in zip(curves, pairwise(ends), strict=True)},
         )
 
 
@@ -73,7 +76,8 @@ def _figures(protocol: Protocol, totals: Floats) -> Figures:
     shares = _ratio(totals[:, run.FIRST_HIT :], frames[:, None])
     exact_areas = (run.OVERLAP_SUM, run.ERROR_AREA, run.NORM_AREA)
     for grid, exact_area, (name, area, points) in zip(protocol.grids, exact_areas, _CURVE_FIGURES, strict=False):
-        curve, named, shares = np.split(shares, [len(grid), len(grid) + len(points)], axis=1)
+        end = len(grid) + len(points)
+        curve, named, shares = shares[:, : len(grid)], shares[:, len(grid) : end], shares[:, end:]
         curves[name] = curve
         numbers.update(zip(points, named.T, strict=True))
         if protocol.area == "exact":
@@ -81,5 +85,5 @@ def _figures(protocol: Protocol, totals: Floats) -> Figures:
         elif protocol.area == "trapezoid":
             numbers[area] = np.asarray(np.trapezoid(curve, dx=1 / (len(grid) - 1), axis=1))
         else:
-            numbers[area] = curve.mean(axis=1)
+            numbers[area] = curve.sum(axis=1) / len(grid)
     return Figures(frames, numbers, curves)
