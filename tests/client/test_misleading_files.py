@@ -49,9 +49,34 @@ def test_a_class_column_beside_the_bits(write):
         read_retrieval(query_codes=write("codes.csv", "".join("1,-1," * 6 + f"{label}\n" for label in (3, 0, 7))))
 
 
-def test_ids_out_of_order_are_noted(write):
-    assert "out of order" in read_retrieval(query_labels=write("a.csv", "id,label\n2,5\n0,6\n1,5\n")).notes[0]
-    assert read_retrieval(query_labels=write("b.csv", "id,label\n0,5\n1,6\n2,5\n")).notes == []
+@pytest.mark.parametrize(("heading", "name"), [("id", "{}"), ("image", "dir/{}.jpg"), ("name", "item{}")])
+@pytest.mark.parametrize("order", [(0, 1, 2, 3), (2, 0, 3, 1)])
+def test_rows_are_matched_by_name(write, heading, name, order):
+    codes = f"{heading},b0,b1\n" + "".join(f"{name.format(item)},{item >> 1},{item & 1}\n" for item in order)
+    labels = f",{heading},label\n" + "".join(f"{row},{name.format(3 - row)},{13 - row}\n" for row in range(4))
+    arrays = read_retrieval(query_codes=write("codes.csv", codes), query_labels=write("labels.csv", labels)).arrays
+    assert (arrays["query_codes"] @ [2, 1] + 10).tolist() == arrays["query_labels"].tolist() == [10 + i for i in order]
+
+
+def test_names_that_only_partly_match(write):
+    codes = write("codes.txt", "a.jpg 0 1\nb.jpg 1 1\nc.jpg 1 0\n")
+    with pytest.raises(InputError, match="name some of the same items, on different rows"):
+        read_retrieval(query_codes=codes, query_labels=write("labels.txt", "b.jpg 5\nc.jpg 6\nd.jpg 7\n"))
+    others = write("others.txt", "x/a.jpg 5\nx/b.jpg 6\nx/c.jpg 7\n")
+    assert read_retrieval(query_codes=codes, query_labels=others).arrays["query_labels"].tolist() == [5, 6, 7]
+
+
+@pytest.mark.parametrize("codes", ["1,-1\n1,1\n-1,1\n", ",b0,b1\n0,1,-1\n1,1,1\n2,-1,1\n"])
+def test_shuffled_row_numbers_with_nothing_to_match(write, codes):
+    def read(labels, **others):
+        return read_retrieval(query_codes=write("codes.csv", codes), query_labels=write("labels.csv", labels), **others)
+
+    shuffled = ",label\n2,5\n0,6\n1,5\n"
+    with pytest.raises(InputError, match=r"labels\.csv: its row numbers are shuffled"):
+        read(shuffled)
+    assert read(shuffled, query_ids=write("ids.txt", "2\n0\n1\n")).notes == []
+    assert read("id,label\n0,5\n1,6\n2,5\n").notes == []
+    assert "pair up by position" in read("id,label\n391895,5\n184613,6\n318219,5\n").notes[0]
 
 
 def test_packed_int8_and_a_set_against_itself_are_noted(embedded):

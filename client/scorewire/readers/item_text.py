@@ -5,7 +5,8 @@ from __future__ import annotations
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any, Literal
+from functools import partial
+from typing import Any, Callable, Literal
 
 import numpy as np
 from numpy.typing import NDArray
@@ -17,12 +18,21 @@ from scorewire.readers.text import NUMBER, PATH, WORD, Table, parse_table
 Content = Literal["codes", "labels", "ids", "any"]
 
 _ITEM_NAME = re.compile(r"(image|img|item|file|sample|row)?(id|index|idx|no|name|path|filename)?|unnamed0")
+_INDEX_NAME = re.compile(r"(row)?(index|idx|no)?|unnamed0")
 _LABEL_NAME = re.compile(r"(label|class|category)(s|es|id|name|index|idx)?")
 _CODE_NAME = re.compile(r"(hash|binary)?(codes?|bits)?")
 _NO_CLASS = re.compile(r"|nan|#?n/a|#[a-z/0]+[!?]", re.I)
 _SEVERAL_NUMBERS = re.compile(r"\[?[0-9.]+([ ,;|]+[0-9.]+)+\]?")
 _TITLE_ROWS = 5
 _FEWEST_BITS = 8
+
+
+@dataclass
+class ItemNames:
+    """A column of paths or ids. It is split off only when it is needed, which is rare."""
+
+    kind: str
+    cells: Callable[[], list[str]]
 
 
 @dataclass
@@ -34,7 +44,7 @@ class Shard:
     may_have_header: bool = False
     """The first row may be a header, which only a count of the items can settle."""
     column_names: Sequence[str] = ()
-    note: str = ""
+    item_names: ItemNames | None = None
 
 
 def read_item_text(file: Entry, content: Content) -> Shard:
@@ -48,7 +58,7 @@ def read_item_text(file: Entry, content: Content) -> Shard:
     if set(table.kinds) == {WORD}:
         _find_named_header(table)
     columns = _value_columns(table, content)
-    note = _note_on_ids(table, columns)
+    item_names = _item_names(table, columns)
     # pandas' header over one or two columns, 0 or 0,1, is also a good row.
     doubtful = table.header is None and numbered and file.suffix == ".csv"
     if len(columns) > 1:
@@ -58,21 +68,21 @@ def read_item_text(file: Entry, content: Content) -> Shard:
         if content == "codes":
             _refuse_stray_column(table, array, columns)
         names = [table.header[column] for column in columns] if table.header else []
-        return Shard(file, array, doubtful, names, note)
-    return Shard(file, *_single_column(table, columns[0], content, doubtful), note=note)
+        return Shard(file, array, doubtful, names, item_names)
+    return Shard(file, *_single_column(table, columns[0], content, doubtful), item_names=item_names)
 
 
-def _note_on_ids(table: Table, columns: list[int]) -> str:
-    """Rows pair up by their order, so ids that are dropped while out of order deserve a word."""
-    if 0 in columns or table.kinds[0] != NUMBER:
-        return ""
-    ids = [int(cell) for cell in table.column(0) if cell.isdecimal()]
-    if ids == sorted(ids):
-        return ""
-    return (
-        f"{table.path}: the ids in its first column are out of order and were ignored; rows pair up by position, "
-        "so sort the file if the other files are in id order."
-    )
+def _item_names(table: Table, value_columns: list[int]) -> ItemNames | None:
+    """The column that best tells the items apart: paths, else one headed as ids, else an index."""
+    headings = [_plain(name) for name in table.header or [""] * len(table.kinds)]
+    others = [column for column in range(len(table.kinds)) if column not in value_columns]
+    paths = [column for column in others if table.kinds[column] == PATH]
+    headed = [column for column in others if _ITEM_NAME.fullmatch(headings[column])]
+    for column in paths + sorted(headed, key=lambda column: bool(_INDEX_NAME.fullmatch(headings[column]))):
+        # An index that counts up says nothing: pandas numbers the rows of every new table.
+        if column in paths or not (_INDEX_NAME.fullmatch(headings[column]) and _counts_up(table.column(column))):
+            return ItemNames(table.kinds[column], partial(table.column, column))
+    return None
 
 
 def _refuse_stray_column(table: Table, codes: NDArray[Any], columns: list[int]) -> None:
@@ -192,9 +202,11 @@ def _names_items(table: Table, column: int, name: str | None, content: Content) 
         return is_named or table.kinds.count(NUMBER) > 1 or len(set(cells)) == len(cells)
     if is_named:
         return len(set(cells)) == len(cells)
-    if len(cells) < 3 or not cells[0].isdecimal():
-        return False
-    return all(cell == str(number) for number, cell in enumerate(cells, int(cells[0])))
+    return len(cells) >= 3 and _counts_up(cells)
+
+
+def _counts_up(cells: list[str]) -> bool:
+    return cells[0].isdecimal() and all(cell == str(number) for number, cell in enumerate(cells, int(cells[0])))
 
 
 def _whole_if_exact(values: NDArray[np.float64]) -> NDArray[Any]:

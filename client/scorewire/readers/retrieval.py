@@ -12,6 +12,7 @@ from numpy.typing import NDArray
 from scorewire.errors import InputError
 from scorewire.readers.arrays import Spec, join, read_shards
 from scorewire.readers.item_text import Content, Shard
+from scorewire.readers.pairing import pair_rows
 
 _SIDES = ("query", "gallery")
 _CONTENTS: tuple[Content, ...] = ("codes", "labels", "ids")
@@ -51,7 +52,6 @@ def read_retrieval(
     }
     known = dict(zip(_SIDES, known_rows or ()))
     notes = [note for name in inputs for note in _settle_header(name, inputs, known)]
-    notes += [shard.note for shards in inputs.values() for shard in shards if shard.note]
     for content in ("codes", "labels"):
         _align_columns([shard for name in inputs if name.endswith(content) for shard in inputs[name]])
     arrays = {}
@@ -62,6 +62,7 @@ def read_retrieval(
         elif transposed:
             notes.append(f"{inputs[name][0].file.path}: transposed to {len(array):,} rows of {name.replace('_', ' ')}.")
         arrays[name] = array
+    notes += [note for side in _SIDES for note in pair_rows(side, inputs, arrays)]
     return RetrievalFiles(arrays, notes)
 
 
