@@ -63,8 +63,9 @@ def test_chinese_names_have_their_own_glyphs():
     assert steps_plot(name="深度") != steps_plot(name="哈希")
 
 
-def test_a_tracker_keeps_its_pen_and_takes_a_style():
-    styles = [{"name": "ECO", "color": "RebeccaPurple", "dash": "dotted", "width": 3}]
+@pytest.mark.parametrize("name", ["ECO", "eco"])
+def test_a_tracker_keeps_its_pen_and_takes_a_style(name):
+    styles = [{"name": name, "color": "RebeccaPurple", "dash": "dotted", "width": 3}]
     drawn = images(tracking=[tracking(TRACKERS)], styles=styles, format=SVG)
     success, precision = legend_pens(drawn["success.svg"]), legend_pens(drawn["precision.svg"])
     assert list(success) != list(precision)

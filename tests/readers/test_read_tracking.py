@@ -119,6 +119,8 @@ def test_selection(write):
     assert first_x(files) == {"A": {"car2": [5], "car10": [6]}}
     with pytest.raises(InputError, match="no tracker 'C'; they have A, B"):
         read_tracking("anno", ["r"], trackers=["C"])
+    with pytest.raises(InputError, match="no tracker ''"):
+        read_tracking("anno", ["r"], trackers=[])
     with pytest.raises(InputError, match="no sequence 'Car3'"):
         read_tracking("anno", ["r"], sequences=["Car3"])
     with pytest.raises(InputError, match="no results for the selected"):

@@ -36,6 +36,8 @@ class Output:
         styles: Sequence[str] = (),
     ) -> None:
         self.as_json, self._format, self.plot_folder = as_json, table_format, plot_folder
+        if plot_folder is None and (plot_kinds or plot_size or dpi or styles):
+            raise InputError("--plot-kinds, --plot-size, --dpi and --style need --plot DIR, the folder for the plots")
         self.plot_kinds = split(plot_kinds)
         self._plot_options: dict[str, Any] = {
             "format": plot_format,

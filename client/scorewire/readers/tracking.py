@@ -139,10 +139,10 @@ def _select_sequences(finder: ResultFinder, names: list[str], asked: Sequence[st
 
 
 def _select_trackers(found: dict[str, list[ResultFile]], asked: Sequence[str] | None) -> dict[str, list[ResultFile]]:
-    if not asked:
+    if asked is None:
         return found
     chosen = {}
-    for name in asked:
+    for name in asked or [""]:
         similar = [one for one in found if name.casefold() in (one.casefold(), one.rpartition("/")[2].casefold())]
         if not similar:
             raise InputError(f"the results have no tracker {name!r}; they have {some(found, 30)}")

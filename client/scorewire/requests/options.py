@@ -85,6 +85,8 @@ class RetrievalOptions(_Shared):
 
     def fill(self, message: retrieval_pb2.RetrievalOptions) -> None:
         self._fill(message)
+        if self.gain is not None and not self.graded:
+            raise InputError("gain belongs to NDCG: ask for that with graded")
         message.name, message.no_curves = values.text("name", self.name), not self.curves
         for k in values.listed(self.top_k):
             whole = -1 if k is None or (isinstance(k, str) and k == "all") else values.whole("top_k", k, -1, 2**63)

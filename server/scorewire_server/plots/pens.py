@@ -34,9 +34,10 @@ def choose_pens(names: Iterable[str], styles: Iterable[LineStyle]) -> dict[str, 
     }
     for style in styles:
         name = printable(style.name)
-        if name not in pens:
+        meant = [name] if name in pens else [line for line in pens if line.casefold() == name.casefold()]
+        if not meant:
             raise InvalidInput(f"there is a style for {name!r}, but the lines are {listing(pens)}")
-        pens[name] = _restyled(pens[name], style, f"the style of {name!r}")
+        pens.update({line: _restyled(pens[line], style, f"the style of {name!r}") for line in meant})
     return pens
 
 
