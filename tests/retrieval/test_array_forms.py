@@ -158,3 +158,17 @@ def test_bad_input_is_named(client, change, message):
 def test_limits(client, change):
     with pytest.raises(LimitError, match="above the limit"):
         client.retrieval(**WORKED | change)
+
+
+def test_a_large_array_is_judged_as_a_whole(embedded):
+    """Its blocks are packed on two threads."""
+    codes = np.random.default_rng(0).integers(2, size=(40_000, 64)).astype(float)
+    job = {"query_codes": codes[:2].copy(), "query_labels": [0, 1], "gallery_labels": np.arange(40_000) % 2}
+    wanted = embedded.retrieval(**job, gallery_codes=codes > 0).map
+    codes[-1, codes[-1].argmin()] = -1
+    result = embedded.retrieval(**job, gallery_codes=codes)
+    assert result.map == wanted
+    assert any(f"{np.count_nonzero(codes == 0):,} exact zeros" in note for note in result.notes)
+    codes[[20_000, 39_000], 3] = np.nan
+    with pytest.raises(InputError, match="NaN in row 20000"):
+        embedded.retrieval(**job, gallery_codes=codes)

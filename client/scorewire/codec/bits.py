@@ -2,9 +2,11 @@
 
 from __future__ import annotations
 
+import itertools
 import math
+import threading
 from collections.abc import Iterator
-from typing import Any
+from typing import Any, Callable
 
 import numpy as np
 from numpy.typing import NDArray
@@ -13,7 +15,8 @@ from scorewire.codec import CodecError
 
 Packed = NDArray[np.uint8]
 
-_BLOCK_BYTES = 1 << 18  # each block is read several times, so it should fit in the cache
+_BLOCK_BYTES = 2 << 20  # each block is read several times, so it should fit in the cache
+_SHARED_BYTES = 16 << 20
 _REVERSED = np.packbits(np.unpackbits(np.arange(256, dtype=np.uint8)), bitorder="little")
 
 
@@ -34,19 +37,23 @@ class CodePacker:
     def pack(self, values: NDArray[Any]) -> Packed:
         packed = np.empty((len(values), row_bytes(values.shape[1])), np.uint8)
         threshold = self._threshold or 0
-        for start, block in _blocks(values):
+
+        def pack_block(start: int, block: NDArray[Any]) -> int:
             above = block > threshold
             set_bits, below = np.count_nonzero(above), np.count_nonzero(block < threshold)
-            if set_bits + below < block.size:
-                level = int(np.count_nonzero(block == threshold))
-                if set_bits + below + level < block.size:
-                    row = self._rows + start + np.isnan(block).any(axis=1).argmax()
-                    raise CodecError(f"{self._name} has a NaN in row {row} (counting from 0)")
-                self._at_threshold += level
-            self._signed |= bool(below)
-            if not (self._signed or self._graded):
-                self._graded = bool(np.count_nonzero(block == 1) != set_bits)
+            level = int(np.count_nonzero(block == threshold)) if set_bits + below < block.size else 0
+            if set_bits + below + level < block.size:
+                row = self._rows + start + np.isnan(block).any(axis=1).argmax()
+                raise CodecError(f"{self._name} has a NaN in row {row} (counting from 0)")
+            # These only ever turn true, so the order of the blocks does not matter.
+            if below:
+                self._signed = True
+            elif not (self._signed or self._graded) and np.count_nonzero(block == 1) != set_bits:
+                self._graded = True
             _pack_rows(above, packed[start : start + len(block)])
+            return level
+
+        self._at_threshold += _sum_over_blocks(pack_block, values)
         self._rows += len(values)
         return packed
 
@@ -98,6 +105,16 @@ def _blocks(values: NDArray[Any]) -> Iterator[tuple[int, NDArray[Any]]]:
     rows = max(1, _BLOCK_BYTES // (values.shape[1] * values.itemsize))
     for start in range(0, len(values), rows):
         yield start, values[start : start + rows]
+
+
+def _sum_over_blocks(work: Callable[[int, NDArray[Any]], int], values: NDArray[Any]) -> int:
+    """One core cannot read memory at its full speed, so a large array gets two."""
+    if values.nbytes > _SHARED_BYTES and threading.main_thread().is_alive():  # an exiting interpreter starts no thread
+        from concurrent.futures import ThreadPoolExecutor
+
+        with ThreadPoolExecutor(2) as pool:
+            return sum(pool.map(work, *zip(*_blocks(values))))
+    return sum(itertools.starmap(work, _blocks(values)))
 
 
 def _pack_rows(flags: NDArray[np.bool_], out: Packed) -> None:
