@@ -28,7 +28,7 @@ def random_job(random, queries, gallery, bits):
         labels = (random.random((rows, classes)) < min(0.5, 2.5 / classes)).astype(int)
     else:
         labels = random.integers(random.choice([1, 2, 5, 300]), size=rows) * random.choice([1, 16383, 70_001])
-    codes = random.random((rows, bits)) < random.choice([0, 0.02, 0.5, 0.5])
+    codes = random.random((rows, bits)) < random.choice([0, 0.02, 0.5, 0.5, 0.5, 0.98])
     if random.random() < 0.3:  # farthest first, which keeps the cut-off moving
         codes[queries:] = codes[queries:][np.argsort(-(codes[queries:] != codes[0]).sum(axis=1))]
     parts = (codes[:queries], codes[queries:], labels[:queries], labels[queries:])
@@ -42,7 +42,7 @@ def choose(random, *values):
 @pytest.mark.parametrize("seed", range(60))
 def test_index_ties_equal_a_stable_sort(client, seed):
     random = np.random.default_rng(seed)
-    gallery = choose(random, 1, 2, 63, 64, 65, 129, 700, 4096, 4097, 9000)
+    gallery = choose(random, 1, 2, 63, 64, 65, 129, 512, 513, 700, 4608, 4609, 9000)
     bits = choose(random, 1, 7, 12, 16, 24, 36, 48, 64, 65, 255, 256, 600)
     job = random_job(random, choose(random, 1, 3, 19), gallery, bits)
     leave_one_out = 1 < gallery < 200 and seed % 2 == 0
@@ -51,11 +51,10 @@ def test_index_ties_equal_a_stable_sort(client, seed):
     length = gallery - leave_one_out
     cutoffs = random.integers(1, min(length, choose(random, 5, 300, length)) + 1, size=2).tolist()
     ranks = sorted(set(random.integers(1, max(cutoffs) + 1, size=3).tolist()))
-    options = {
-        "ap_divisor": choose(random, "found", "capped", "total"),
-        "gain": choose(random, "exponential", "linear"),
-    }
     graded, curves = seed % 3 > 0, seed % 4 == 0
+    options = {"ap_divisor": choose(random, "found", "capped", "total")}
+    if graded:
+        options["gain"] = choose(random, "exponential", "linear")
     result = client.retrieval(
         **job,
         **options,
@@ -77,6 +76,22 @@ def test_index_ties_equal_a_stable_sort(client, seed):
         assert getattr(result.pr_by_rank, name) == approx(wanted, abs=1e-12)
     assert result.per_query.relevant.tolist() == [np.count_nonzero(grades) for _, grades in queries]
     assert (result.ndcg is None, result.pr_by_radius is None) == (not graded, not curves)
+
+
+@pytest.mark.parametrize("bits", [1, 16, 17, 33, 80, 81, 128, 160, 161, 336, 337, 2048, 16_000])
+@pytest.mark.parametrize("k", [3, 40, 1500])
+def test_codes_of_any_weight_at_any_distance(embedded, bits, k):
+    """The kernel's sums are as wide as the code needs, and depend on which of its two values is rarer."""
+    random = np.random.default_rng(bits)
+    weights = np.array([0, 1, bits // 2 - 1, bits // 2, bits // 2 + 1, bits - 1, bits])
+    queries = random.permuted(np.arange(bits) < weights[:, None], axis=1)
+    gallery = random.permutation(
+        np.concatenate([queries, ~queries, random.random((1486, bits), np.float32) < random.random((1486, 1))])
+    )
+    job = {"query_codes": queries, "gallery_codes": gallery}
+    job |= {"query_labels": random.integers(3, size=7), "gallery_labels": random.integers(3, size=1500)}
+    result = embedded.retrieval(**job, top_k=k, curves=False, per_query=True)
+    assert result.per_query.ap == approx([slow.by_index(*query, k)["ap"] for query in slow.distances_and_grades(**job)])
 
 
 @pytest.mark.parametrize("seed", range(120))

@@ -120,7 +120,7 @@ class Evaluation:
             figures * (_BYTES_PER_VALUE if options.per_query or self._recorder else 8)
             + 3 * rank_count * _BYTES_PER_VALUE
             + 32 * max(cutoffs) * options.graded
-            # The kernel's layout pads the gallery to 64 rows.
+            # The kernel's layout pads the gallery to 512 rows.
             + 64 * (arrays.widths["gallery_codes"] + arrays.widths["gallery_labels"])
         )
         ranks = _ranks(options, length, arrays.notes)

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from scorewire_server.metrics.retrieval import figures, kernel, scan, ties
+from scorewire_server.metrics.retrieval import figures, kernel, scan, stripes, ties
 from scorewire_server.metrics.retrieval.figures import Plan, Sums
 from scorewire_server.metrics.retrieval.graded import Floats
 from scorewire_server.metrics.retrieval.lanes import LANES
@@ -86,7 +86,7 @@ class Job:
         self.plan = _plan(gallery, settings)
         placed = min(gallery.size, 4 * self.plan.depth)
         scoring = 20 * len(settings.ranks) + len(settings.cutoffs) * (1000 + max(settings.cutoffs) / 8)
-        query_seconds = 1e-9 * (gallery.planes.size / 100 + placed + scoring)
+        query_seconds = 1e-9 * (gallery.planes.size / 20 + placed + scoring)
         self.seconds = query_seconds * len(queries.codes)
         """A rough estimate for one thread."""
         fewest = min(self.plan.together, _LONGEST_BLOCK_SECONDS / query_seconds)
@@ -189,7 +189,7 @@ def _plan(gallery: Gallery, settings: Settings) -> Plan:
 
 
 def _sample_depth(gallery: Gallery, depth: int) -> int:
-    sampled = LANES * len(gallery.sample)
+    sampled = stripes.ITEMS * len(gallery.sample)
     expected = depth * sampled / gallery.size
     safe = int(expected + 2.5 * math.sqrt(expected)) + 3
     return safe if 2 * safe < sampled else 0

@@ -1,13 +1,15 @@
-"""Codes and labels, rearranged so that the kernel handles 64 gallery items at a time."""
+"""Codes and labels, rearranged so that the kernel handles 512 gallery items at a time."""
 
+import math
 from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from scorewire_server.metrics.retrieval import lanes
+from scorewire_server.metrics.retrieval import lanes, stripes
 from scorewire_server.metrics.retrieval.jit import kernel
 from scorewire_server.metrics.retrieval.lanes import LANES
+from scorewire_server.metrics.retrieval.stripes import BLOCKS
 
 Bytes = NDArray[np.uint8]
 Words = NDArray[np.uint16]
@@ -20,13 +22,15 @@ _MOST_SAMPLED = 1 << 18
 class Gallery(NamedTuple):
     size: int
     bits: int
-    planes: Words
-    """Blocks x words x 64: each 16-bit word of the codes of 64 items, side by side. The last block is padded."""
-    columns: NDArray[np.int64]
+    planes: Integers
+    """Stripes x planes x blocks. A stripe of 512 items has a plane for each bit of their codes, padded to 16; an empty
+    plane; and the digits of each code's unset bits plus one. The last stripe is padded."""
+    digits: int
+    columns: Integers
     """Label bits x blocks: for each class, or each bit of a class id, the mask of the items that have it."""
     multi_hot: bool
-    sample: Words
-    """The planes of whole blocks of items drawn at random, from which a cut-off's distance is guessed."""
+    sample: Integers
+    """The planes of items drawn at random, from which a cut-off's distance is guessed."""
 
 
 class Queries(NamedTuple):
@@ -50,18 +54,19 @@ def arrange(
         label_bits = (max(int(query_labels.max()), int(gallery_labels.max()), 0) + 2).bit_length()
         query_labels = _id_bytes(query_labels, unlabelled=-1, bits=label_bits)
         gallery_labels = _id_bytes(gallery_labels, unlabelled=-2, bits=label_bits)
-    planes = _planes(gallery_codes)
-    columns = np.empty((label_bits, len(planes)), np.int64)
-    _fill_columns(_planes(gallery_labels), columns)
-    gallery = Gallery(len(gallery_codes), bits, planes, columns, multi_hot, _sample(gallery_codes, planes))
-    return Queries(0, _words(query_codes), _words(query_labels)), gallery
+    query_words = _words(query_codes)
+    width = 16 * query_words.shape[1]
+    digits = max(stripes.FEWEST_DIGITS, (width + width // 2 + 2).bit_length())  # for any total or limit
+    planes, sample = (_planes(codes, width, digits) for codes in (gallery_codes, _sample(gallery_codes)))
+    columns = np.empty((label_bits, len(planes) * BLOCKS), np.int64)
+    _slice_bits(_frozen(gallery_labels), label_bits, 0, columns.ravel(), BLOCKS, columns.shape[1], len(planes))
+    gallery = Gallery(len(gallery_codes), bits, planes, digits, columns, multi_hot, sample)
+    return Queries(0, query_words, _words(query_labels)), gallery
 
 
-def _sample(codes: Bytes, planes: Words) -> Words:
-    size = min(len(codes) // _SAMPLED_ONE_IN, _MOST_SAMPLED) // LANES * LANES
-    if not size:
-        return planes[:0]
-    return _planes(codes.take(np.random.default_rng(0).integers(len(codes), size=size), axis=0))
+def _sample(codes: Bytes) -> Bytes:
+    size = round(min(len(codes) // _SAMPLED_ONE_IN, _MOST_SAMPLED) / stripes.ITEMS) * stripes.ITEMS
+    return codes.take(np.random.default_rng(0).integers(len(codes), size=size), axis=0) if size else codes[:0]
 
 
 def _id_bytes(ids: NDArray[np.int32], unlabelled: int, bits: int) -> Bytes:
@@ -77,33 +82,43 @@ def _words(rows: Bytes) -> Words:
     return padded.view(np.uint16)
 
 
-def _planes(rows: Bytes) -> Words:
-    shape = (-(-len(rows) // LANES), -(-rows.shape[1] // 2), LANES)
-    size = shape[0] * shape[1] * LANES
+def _planes(codes: Bytes, width: int, digits: int) -> Integers:
+    shape = (-(-len(codes) // stripes.ITEMS), width + 1 + digits, BLOCKS)
+    size = math.prod(shape)
     # A vector load that straddles two cache lines costs double.
-    buffer = np.zeros(size + 32, np.uint16)
-    skip = -buffer.ctypes.data % 64 // 2
-    planes = buffer[skip : skip + size].reshape(shape)
-    source = np.ascontiguousarray(rows).view()
-    source.flags.writeable = False  # so that one compiled signature serves every caller
-    _fill_planes(source, planes)
-    return planes
+    buffer = np.zeros(size + 8, np.int64)
+    skip = -buffer.ctypes.data % 64 // 8
+    planes = buffer[skip : skip + size]
+    _slice_bits(_frozen(codes), width, digits, planes, shape[1] * BLOCKS, BLOCKS, shape[0])
+    return planes.reshape(shape)
+
+
+def _frozen(rows: Bytes) -> Bytes:
+    """So that one compiled signature serves every caller."""
+    frozen = np.ascontiguousarray(rows).view()
+    frozen.flags.writeable = False
+    return frozen
 
 
 @kernel
-def _fill_planes(rows: Bytes, planes: Words) -> None:
-    width = rows.shape[1]
-    for row in range(len(rows)):
-        block, lane = row >> 6, row & 63
-        for word in range(width >> 1):
-            planes[block, word, lane] = rows[row, 2 * word] | rows[row, 2 * word + 1] << 8
-        if width & 1:
-            planes[block, width >> 1, lane] = rows[row, width - 1]
-
-
-@kernel
-def _fill_columns(planes: Words, columns: NDArray[np.int64]) -> None:
-    for block in range(len(planes)):
-        for bit in range(len(columns)):
-            words = lanes.load(planes, (block * planes.shape[1] + (bit >> 4)) * LANES)
-            columns[bit, block] = lanes.having_bits(words, 1 << (bit & 15))
+def _slice_bits(
+    rows: Bytes, width: int, digits: int, out: Integers, stripe_step: int, plane_step: int, stripe_count: int
+) -> None:
+    """Write a plane for each of `width` bits; then skip one, and write the digits of the unset bits plus one."""
+    words = np.zeros(LANES, np.uint16)
+    for block in range(stripe_count * BLOCKS):
+        part, start = rows[block * LANES : (block + 1) * LANES], block // BLOCKS * stripe_step + block % BLOCKS
+        unset = lanes.full(1)
+        for byte in range(0, (width + 7) >> 3, 2):
+            if byte + 1 < rows.shape[1]:
+                for lane in range(len(part)):
+                    words[lane] = part[lane, byte] | part[lane, byte + 1] << 8
+            else:
+                for lane in range(len(part)):
+                    words[lane] = part[lane, byte]
+            loaded = lanes.load(words, 0)
+            unset = lanes.add_unset_bits(unset, loaded)
+            for bit in range(8 * byte, min(8 * byte + 16, width)):
+                out[start + bit * plane_step] = lanes.having_bits(loaded, 1 << (bit & 15))
+        for digit in range(digits):
+            out[start + (width + 1 + digit) * plane_step] = lanes.having_bits(unset, 1 << digit)

@@ -5,19 +5,22 @@ from typing import NamedTuple
 import numpy as np
 
 from scorewire_server.metrics.retrieval import lanes
-from scorewire_server.metrics.retrieval.jit import helper
+from scorewire_server.metrics.retrieval.jit import helper, inlined
 from scorewire_server.metrics.retrieval.lanes import LANES
 from scorewire_server.metrics.retrieval.layout import Gallery, Integers, Words
 
 
 class Tile(NamedTuple):
-    """A run of the gallery's blocks of 64 items, with a mask for each."""
+    """A run of the gallery's blocks of 64 items, with one query's masks for each."""
 
     first: int
     blocks: int
     live: Integers
     """All but padding and the query's own row."""
     relevant: Integers
+    inside: Integers
+    """Nearer than the query's limit."""
+    at_limit: Integers
 
 
 @helper
@@ -32,16 +35,15 @@ def choose_columns(gallery: Gallery, label_words: Words, columns: Integers) -> i
     return used
 
 
-@helper
+@inlined
 def mark(gallery: Gallery, columns: Integers, own_row: int, tile: Tile) -> int:
-    """Fill in the tile's masks. Returns the number of relevant items."""
-    first, blocks, live, relevant = tile
+    """Fill in the masks of the live and the relevant items. Returns the number of the latter."""
+    first, blocks, live, relevant = tile.first, tile.blocks, tile.live, tile.relevant
     for block in range(blocks):
         relevant[block] = 0
         live[block] = -1
-    left = gallery.size - (first + blocks - 1) * LANES
-    if left < LANES:
-        live[blocks - 1] = (1 << left) - 1
+    for block in range((gallery.size >> 6) - first, blocks):
+        live[block] = (1 << max(gallery.size - (first + block) * LANES, 0)) - 1
     if 0 <= (own_row >> 6) - first < blocks:
         live[(own_row >> 6) - first] &= ~(1 << (own_row & 63))
     for index in range(len(columns)):
@@ -67,7 +69,7 @@ def grade(gallery: Gallery, columns: Integers, tile: Tile, grades: Words, at_lea
     """Fill in how many labels each item shares with the query, and add to entry g those that share at least g."""
     for block in range(tile.blocks):
         relevant = tile.relevant[block]
-        shared = lanes.zeros()
+        shared = lanes.full(0)
         if gallery.multi_hot:
             for index in range(len(columns)):
                 shared = lanes.add_mask(

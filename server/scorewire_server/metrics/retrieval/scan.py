@@ -3,7 +3,7 @@
 Items at one distance form a group. A relevant item's rank follows from the sizes of the nearer groups and from how many
 irrelevant items precede it in its own, so the pass counts items by (distance, relevant) and notes that one number.
 It keeps a `limit`, the distance of the group that the deepest wanted rank falls in so far: items beyond it are skipped
-64 at a time, and items at it are only counted. Queries take turns on one tile of the gallery, which stays in the cache.
+512 at a time, and items at it are only counted. Queries take turns on a tile of the gallery, which stays in the cache.
 """
 
 from typing import NamedTuple
@@ -11,11 +11,13 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from scorewire_server.metrics.retrieval import lanes, relevance
-from scorewire_server.metrics.retrieval.jit import helper, integer
+from scorewire_server.metrics.retrieval import distances, lanes, relevance, selection
+from scorewire_server.metrics.retrieval.jit import helper, inlined, integer
 from scorewire_server.metrics.retrieval.lanes import LANES
 from scorewire_server.metrics.retrieval.layout import Gallery, Integers, Words
 from scorewire_server.metrics.retrieval.relevance import Tile
+from scorewire_server.metrics.retrieval.selection import Lists
+from scorewire_server.metrics.retrieval.stripes import BLOCKS
 
 TILE_BLOCKS = 64
 TILE = TILE_BLOCKS * LANES
@@ -26,15 +28,14 @@ STATE_FIELDS = 6
 HALF = 32
 LOW = (1 << HALF) - 1
 
-_UNROLLED = 4
 _LONG_RUN = 4 * LANES
-_CACHED_PLANES = 256  # 32 KiB, a first-level cache
 
 
 class Rankings(NamedTuple):
     """What the pass has learnt, one row a query."""
 
     states: Integers
+    probes: Integers
     columns: Integers
     counts: Integers
     """By key, which is 2 x distance + relevant. Whole up to the limit. The even ones hold the distance above HALF."""
@@ -58,8 +59,10 @@ class Goal(NamedTuple):
 class Scratch(NamedTuple):
     """Room for one tile's intermediate values."""
 
-    words: Words
+    totals: Integers
+    """One row a query."""
     masks: Integers
+    lists: Lists
 
 
 @helper
@@ -75,28 +78,25 @@ def reset(rankings: Rankings, row: int, limit: int) -> None:
 
 @helper
 def scan(
-    gallery: Gallery,
-    codes: Words,
-    start: int,
-    stop: int,
-    own_row: int,
-    goal: Goal,
-    rankings: Rankings,
-    scratch: Scratch,
+    gallery: Gallery, start: int, stop: int, own_row: int, goal: Goal, rankings: Rankings, scratch: Scratch
 ) -> None:
     """The pass for rows `start` to `stop`. `own_row` is the gallery row of row 0, or far below 0 if it has none."""
-    distances, keys, grades, busy = scratch.words[0], scratch.words[1], scratch.words[2], scratch.masks[0]
-    step = min(TILE_BLOCKS, max(TILE_BLOCKS // 4, _CACHED_PLANES // codes.shape[1]))
-    for first in range(0, len(gallery.planes), step):
-        tile = Tile(first, min(step, len(gallery.planes) - first), scratch.masks[1], scratch.masks[2])
+    lists, keys, masks, blocks = scratch.lists, scratch.lists.keys, scratch.masks, len(gallery.planes) * BLOCKS
+    for end in range(BLOCKS, blocks + TILE_BLOCKS, TILE_BLOCKS):  # a short first tile sets a limit cheaply
+        first = max(end - TILE_BLOCKS, 0)
+        tile = Tile(first, min(end, blocks) - first, masks[0], masks[1], masks[2], masks[3])
+        distances.add_up(gallery, rankings.probes[start:stop], tile, scratch.totals[start:stop])
         for row in range(start, stop):
             state, counts = rankings.states[row], rankings.counts[row]
+            probe, totals = rankings.probes[row], scratch.totals[row]
             columns = rankings.columns[row, : state[COLUMNS] if len(gallery.columns) else 0]
             state[RELEVANT] += relevance.mark(gallery, columns, own_row + row, tile)
             if goal.graded:
-                relevance.grade(gallery, columns, tile, grades, rankings.at_least[row])
-            blocks = _measure(gallery.planes, codes[row], tile, state[LIMIT], distances, busy)
-            size = _select(tile, busy[:blocks], distances, grades, goal, state, counts, keys, rankings.grades[row])
+                relevance.grade(gallery, columns, tile, lists.grades, rankings.at_least[row])
+            distances.mark(probe, totals, state[LIMIT], tile, masks[4])
+            moved = _settle_limit(tile, goal.whole_groups, state[LIMIT], counts)
+            size = selection.gather(probe, totals, tile, lists, goal.graded, rankings.grades[row, state[FOUND] :])
+            state[NEARER] += size - moved
             if size >= _LONG_RUN and _is_one_group(keys[:size]):
                 state[FOUND] = _count_one_group(keys[:size], counts, rankings.found[row], state[FOUND], goal.ordered)
             elif goal.ordered:
@@ -109,72 +109,22 @@ def scan(
                 state[NEARER] -= tally(counts, state[LIMIT]) & LOW
 
 
-@helper
-def _measure(planes: Words, code: Words, tile: Tile, limit: int, distances: Words, busy: Integers) -> int:
-    """List the blocks that have an item within the limit, with their distances. Returns their number."""
-    listed = 0
-    for block in range(tile.blocks):
-        total = lanes.zeros()
-        for word in range(len(code)):
-            stored = lanes.load(planes, ((tile.first + block) * len(code) + word) * LANES)
-            total = lanes.add_differing_bits(total, stored, code[word])
-        # Here and below, everything is written and only some of it kept, since a branch would be mispredicted.
-        lanes.store(distances, listed * LANES, total)
-        busy[np.uint64(listed)] = block
-        listed += lanes.any_below(total, limit + 1)
-    return listed
-
-
-@helper
-def _select(
-    tile: Tile,
-    busy: Integers,
-    distances: Words,
-    grades: Words,
-    goal: Goal,
-    state: Integers,
-    counts: Integers,
-    keys: Words,
-    found_grades: Words,
-) -> int:
-    """Gather the keys of the items inside the limit, and count those at it. Returns the number of keys."""
-    limit, graded = state[LIMIT], state[FOUND]
-    size, nearer, at_limit, relevant_at_limit = 0, 0, 0, 0
-    for index in range(len(busy)):
-        block = np.uint64(busy[index])
-        live, relevant, distance = tile.live[block], tile.relevant[block], lanes.load(distances, index * LANES)
-        inside, within = lanes.below(distance, limit) & live, lanes.below(distance, limit + 1) & live
-        chosen = within if goal.whole_groups else inside
-        nearer += lanes.count(inside)
-        at_limit += lanes.count(within ^ chosen)
-        relevant_at_limit += lanes.count((within ^ chosen) & relevant)
-        if limit == 0 and not goal.whole_groups:  # as with collapsed codes: nothing is left to gather
-            continue
-        size = _append(lanes.add_mask(lanes.double(distance), relevant), chosen, distances, index * LANES, keys, size)
-        if goal.graded:
-            start = integer(block) * LANES
-            graded = _append(lanes.load(grades, start), chosen & relevant, grades, start, found_grades, graded)
-    state[NEARER] += nearer
-    counts[2 * limit] += at_limit - relevant_at_limit
-    counts[2 * limit + 1] += relevant_at_limit
-    return size
-
-
-@helper
-def _append(values: object, mask: int, spill: Words, start: int, out: Words, size: int) -> int:
-    """Append the lanes in the mask to `out`, which has room for a few more. Returns its new size."""
-    end = size + lanes.count(mask)
-    if mask == -1:
-        lanes.store(out, size, values)
-        return end
-    lanes.store(spill, start, values)
-    while True:
-        for step in range(_UNROLLED):
-            out[np.uint64(size + step)] = spill[np.uint64(start + lanes.lowest(mask))]
-            mask &= mask - 1
-        size += _UNROLLED
-        if size >= end:
-            return end
+@inlined
+def _settle_limit(tile: Tile, whole_groups: bool, limit: int, counts: Integers) -> int:
+    """Count the items at the limit or, for whole groups, move them to those inside it. Returns the number moved."""
+    busy, items, relevant = selection.busy_blocks(tile, tile.at_limit), 0, 0
+    while busy:
+        block = np.uint64(lanes.lowest(busy))
+        busy &= busy - 1
+        items += lanes.count(tile.at_limit[block])
+        relevant += lanes.count(tile.at_limit[block] & tile.relevant[block])
+        if whole_groups:
+            tile.inside[block] |= tile.at_limit[block]
+    if whole_groups:
+        return items
+    counts[2 * limit] += items - relevant
+    counts[2 * limit + 1] += relevant
+    return 0
 
 
 @helper
