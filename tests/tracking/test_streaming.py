@@ -4,7 +4,8 @@ import numpy as np
 import pytest
 from pytest import approx
 
-from scorewire import CancelledError, InputError, Truth
+import scorewire
+from scorewire import CancelledError, InputError, Run, Truth, synthetic
 from support import slow_tracking
 from support.samples import messy_boxes
 
@@ -112,3 +113,16 @@ def test_what_a_stream_refuses_at_its_end(client):
                 stream.finish()
     with pytest.raises(InputError, match="there is no protocol 'vot'"):
         client.tracking_stream(protocol="vot")
+
+
+@pytest.mark.parametrize("protocol", ["plain", "lasot", "all"])
+def test_figures_do_not_depend_on_threads(protocol):
+    """Long jobs count their hits on a second thread, while the first adds up errors and times."""
+    truth = synthetic.truth(3, 60_000)
+    timed = {
+        name: Run(boxes, seconds=np.linspace(0.01, 0.02, len(boxes)))
+        for name, boxes in synthetic.tracker(truth, 0.1).items()
+    }
+    with scorewire.connect(threads=1) as one, scorewire.connect(threads=3) as three:
+        results = [client.tracking(predicted=timed, truth=truth, protocol=protocol) for client in (one, three)]
+    assert results[0] == results[1]

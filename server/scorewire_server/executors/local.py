@@ -2,11 +2,11 @@
 
 from collections import deque
 from collections.abc import Callable, Generator
-from concurrent.futures import Future, ThreadPoolExecutor
+from concurrent.futures import Future
 
+from scorewire_server.executors.threads import Threads
 from scorewire_server.metrics.retrieval.figures import Sums
 from scorewire_server.metrics.retrieval.job import Job, score
-from scorewire_server.metrics.retrieval.layout import Queries
 
 _QUEUED_PER_THREAD = 2
 
@@ -16,7 +16,7 @@ class LocalExecutor:
 
     def __init__(self, threads: int) -> None:
         self.threads = threads
-        self._pool = ThreadPoolExecutor(threads, "scorewire-kernel")
+        self._pool = Threads(threads, "scorewire-kernel")
 
     def working_bytes(self, job: Job) -> int:
         running = min(self.threads, len(job.queries.codes))
@@ -30,7 +30,7 @@ class LocalExecutor:
         queued: deque[Future[Sums]] = deque()
         try:
             for block in blocks:
-                queued.append(self._submit(block, job))
+                queued.append(self._pool.submit(score, block, job.gallery, job.plan))
                 if len(queued) > _QUEUED_PER_THREAD * self.threads:
                     yield queued.popleft().result()
                     check()
@@ -40,14 +40,6 @@ class LocalExecutor:
         finally:
             for future in queued:
                 future.cancel()
-
-    def _submit(self, block: Queries, job: Job) -> Future[Sums]:
-        try:
-            return self._pool.submit(score, block, job.gallery, job.plan)
-        except RuntimeError:  # the interpreter is exiting, and waits for a job that was submitted just before
-            future: Future[Sums] = Future()
-            future.set_result(score(block, job.gallery, job.plan))
-            return future
 
     def close(self) -> None:
         self._pool.shutdown(cancel_futures=True)

@@ -1,7 +1,8 @@
 """What calls share: the store, the executors and the memory budget."""
 
 import threading
-from collections.abc import Generator
+from collections.abc import Callable, Generator
+from concurrent.futures import Future
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
@@ -9,6 +10,7 @@ from typing import TYPE_CHECKING
 
 from scorewire_server import machine
 from scorewire_server.errors import NotConfigured
+from scorewire_server.executors.threads import Threads
 from scorewire_server.service.call import Call, MemoryBudget
 
 if TYPE_CHECKING:
@@ -42,7 +44,7 @@ class Config:
 
 
 class Resources:
-    """Each part is imported and started when it is first needed, since a tracking call needs none of them."""
+    """Each part is imported and started when it is first needed, since a small tracking call needs none of them."""
 
     def __init__(self, config: Config) -> None:
         self.config = config
@@ -50,6 +52,7 @@ class Resources:
         self._lock = threading.Lock()
         self._store: Store | None = None
         self._local: LocalExecutor | None = None
+        self._counting: Threads | None = None
         self.cluster: ClusterExecutor | None = None
         if config.scheduler:
             try:
@@ -75,6 +78,15 @@ class Resources:
             self._store = self._store or Store(self.config.data_dir)
             return self._store
 
+    def count_aside(self, work: Callable[[], None]) -> Future[None] | None:
+        """Do part of a tracking job on another core, if there is one. It never queues behind the retrieval kernel."""
+        if self.threads == 1:
+            work()
+            return None
+        with self._lock:
+            self._counting = self._counting or Threads(self.threads - 1, "scorewire-counting")
+        return self._counting.submit(work)
+
     def run(self, job: "Job", call: Call) -> "Generator[Sums, None, None]":
         if self.cluster and job.seconds >= self.config.cluster_from_seconds:
             call.reserve(2 * (job.gallery.planes.nbytes + job.gallery.columns.nbytes))
@@ -88,6 +100,8 @@ class Resources:
         return self._local.run(job, call.check)
 
     def close(self) -> None:
+        if self._counting:
+            self._counting.shutdown()
         for part in (self._local, self.cluster, self._store):
             if part:
                 part.close()

@@ -72,7 +72,9 @@ class Evaluation:
         if self._is_all:
             protocols[0] = _with_grids(protocols[0], options)
         rules = {"first_run": options.first_run, "allow_incomplete": options.allow_incomplete}
-        self._engines = [Engine(protocol, keep_frames=options.per_frame, **rules) for protocol in protocols]
+        self._engines = [
+            Engine(each, resources.count_aside, keep_frames=options.per_frame, **rules) for each in protocols
+        ]
         self._run_bytes = sum(_RUN_BYTES + _THRESHOLD_BYTES * each.threshold_count for each in protocols)
         stored = datasets.truth(resources, self._dataset, options.sequences, call) if self._dataset else None
         self._upload = Upload(call, self._run_bytes, stored)

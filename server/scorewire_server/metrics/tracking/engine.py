@@ -7,7 +7,7 @@ import numpy as np
 
 from scorewire_server.errors import InvalidInput
 from scorewire_server.metrics.tracking import geometry
-from scorewire_server.metrics.tracking.frames import FrameQueue
+from scorewire_server.metrics.tracking.frames import Aside, FrameQueue
 from scorewire_server.metrics.tracking.geometry import Floats, Mask
 from scorewire_server.metrics.tracking.protocols import Protocol
 from scorewire_server.metrics.tracking.run import FRAMES, Boxes, Run, RunInfo
@@ -25,7 +25,13 @@ class Engine:
     """The caller keeps each run's batches in order, and closes every sequence before `check_coverage`."""
 
     def __init__(
-        self, protocol: Protocol, *, keep_frames: bool = False, first_run: bool = False, allow_incomplete: bool = False
+        self,
+        protocol: Protocol,
+        aside: Aside,
+        *,
+        keep_frames: bool = False,
+        first_run: bool = False,
+        allow_incomplete: bool = False,
     ) -> None:
         self.protocol = protocol
         self.runs: dict[str, dict[str, dict[int, Run]]] = {}
@@ -34,7 +40,7 @@ class Engine:
         """By tracker: the frames that each rule touched."""
         self.evaluations: dict[str, str] = {}
         self._keep_frames, self._first_run, self._allow_incomplete = keep_frames, first_run, allow_incomplete
-        self._queue = FrameQueue(protocol)
+        self._queue = FrameQueue(protocol, aside)
         self._by_sequence: dict[str, list[Run]] = defaultdict(list)
 
     def add(

@@ -1,5 +1,8 @@
 """A protocol's rules applied to frames. Short batches are scored together, since each NumPy call has a fixed cost."""
 
+from collections.abc import Callable
+from concurrent.futures import Future
+from functools import partial
 from itertools import accumulate
 from typing import Any, NamedTuple
 
@@ -22,6 +25,10 @@ _VALUE_OF = {"hit": -np.inf, "miss": np.inf}
 np.empty(16 << 20, np.uint8)
 
 
+Aside = Callable[[Callable[[], None]], Future[None] | None]
+"""Starts work on another thread, or else does it and returns None."""
+
+
 class _Piece(NamedTuple):
     run: Run
     first_frame: int
@@ -31,8 +38,9 @@ class _Piece(NamedTuple):
 
 
 class FrameQueue:
-    def __init__(self, protocol: Protocol) -> None:
-        self._protocol = protocol
+    def __init__(self, protocol: Protocol, aside: Aside) -> None:
+        self._protocol, self._aside = protocol, aside
+        self._counting: Future[None] | None = None
         self._pieces: list[_Piece] = []
         self._frames = 0
 
@@ -45,13 +53,25 @@ class FrameQueue:
             run.scored += rows.stop - start
             self._frames += rows.stop - start
             if self._frames >= _BLOCK_FRAMES or len(self._pieces) >= _BLOCK_PIECES:
-                self.flush()
+                self._counting = self._aside(self._measure())
 
     def flush(self) -> None:
+        if self._pieces:
+            self._measure()()
+        self._wait()
+
+    def _measure(self) -> Callable[[], None]:
+        """Measure the queued frames while the last block's hits are still counted. Returns this block's counting."""
         pieces, self._pieces, self._frames = self._pieces, [], 0
-        if pieces:
-            with np.errstate(all="ignore"):
-                _Block(self._protocol, pieces).score()
+        with np.errstate(all="ignore"):
+            count_hits = _Block(self._protocol, pieces).score()
+        self._wait()
+        return count_hits
+
+    def _wait(self) -> None:
+        if self._counting:
+            self._counting.result()
+        self._counting = None
 
 
 class _Block:
@@ -69,7 +89,8 @@ class _Block:
         self._counts = np.zeros((len(pieces), FIRST_HIT + protocol.threshold_count))
         self._counts[:, FRAMES] = self._counts[:, TARGETS] = self._counts[:, ERRORS] = self._lengths
 
-    def score(self) -> None:
+    def score(self) -> Callable[[], None]:
+        """Returns the last step, whose few long NumPy calls suit another thread."""
         protocol = self._protocol
         self._repair()
         dropped = self._first_frames()
@@ -91,7 +112,8 @@ class _Block:
             if effect != "scored" and len(invalid_frames):
                 values[curve, invalid_frames] = _VALUE_OF[effect]
         values[:, absent_frames] = values[:, dropped] = _VALUE_OF["miss"]
-        self._add_hits(values[: len(protocol.thresholds)])
+        del self._pairs
+        return partial(self._add_hits, values[: len(protocol.thresholds)])
 
     def _count(self, rule: str, touched: Any) -> tuple[NDArray[np.intp], Any]:
         """Count a rule's frames for their trackers. Returns the frames, and how many each piece has."""
@@ -208,8 +230,8 @@ class _Block:
             ordered.sort(axis=1)
             hits += map(np.ndarray.searchsorted, ordered, thresholds, sides)
         self._counts[:, FIRST_HIT:] = np.concatenate(hits).reshape(len(self._pieces), -1)
-        for piece, counts in zip(self._pieces, self._counts, strict=True):
-            piece.run.totals += counts
+        for piece, counts in zip(self._pieces, self._counts[:, FRAMES:], strict=True):
+            piece.run.totals[FRAMES:] += counts  # the sums before FRAMES belong to the caller's thread
 
 
 def _copy_forward(run: Run, boxes: Floats, lost: Mask) -> None:
