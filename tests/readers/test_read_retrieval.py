@@ -252,3 +252,16 @@ def test_real_image_lists(data):
     assert read_array(str(root / "coco80/database*.txt")).shape == (112_218, 80)
     expected = np.loadtxt(root / "mirflickr38/test.txt", usecols=range(1, 39))
     np.testing.assert_array_equal(read_array(root / "mirflickr38/test.txt"), expected)
+
+
+@pytest.mark.parametrize("seed", range(40))
+def test_short_cells_equal_their_numbers(tmp_path, seed):
+    """Cells of one digit take a short cut, which a single other cell must end."""
+    random = np.random.default_rng(seed)
+    cells = random.choice(["1", "-1", "0", "1.0", "-1.0", "0.0"], (12, 6)).astype(object)
+    if seed % 4:
+        odd = ["-10", "-1.5", ".05", ".0", "10.0", "-1e-1", "1.00", "-0", "-2", "+1", "11", " 1"]
+        cells[random.integers(12), random.integers(6)] = odd[seed % 13 % 12]
+    path = tmp_path / "codes.csv"
+    path.write_text("".join(f"a-1.0/{row}.jpg,{','.join(code)}\n" for row, code in enumerate(cells)))
+    assert read_retrieval(query_codes=path).arrays["query_codes"].tolist() == cells.astype(float).tolist()

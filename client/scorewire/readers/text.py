@@ -23,6 +23,8 @@ _PATH = re.compile(rf".+\.({_SUFFIXES})|\S*[/\\]\S*([/\\]|[0-9])\S*", re.I)
 _LEADING_PATH = re.compile(rf'[^"\t]+?\.({_SUFFIXES})(?=\s)', re.I)
 _NO_VALUE = re.compile(r"#?n/?a|#[a-z/0]+[!?]|nan|null|none|nil|missing|lost|error|failed|unknown", re.I)
 _ANY_SEPARATOR = re.compile(r"\s*,\s*|\s+")
+_DIGITS = b"0123456789\0"
+_DIGIT_VALUES = bytes.maketrans(_DIGITS, bytes([*range(10), 255]))
 _MOST_HEADINGS = 30
 _FILLER = ' \t\xa0,;|"'
 
@@ -75,15 +77,20 @@ class Table:
             raise InputError(f"{self.path}: {error}") from error
 
     def last_digits(self, count: int) -> NDArray[np.int8] | None:
-        """The last columns, if each of their cells is one digit. Ten times faster than parsing them as numbers."""
-        if set(map(len, self.rows[0].split("\t")[-count:])) != {1}:
+        """The last columns, if each cell is one digit or -1. Several times faster than parsing them as numbers."""
+
+        def tail(row: str) -> str:  # no file holds a zero byte, so that can stand for -1
+            return f"\t{row}\t".replace(".0\t", "\t").replace("-1", "\0")[-2 * count - 1 : -1]
+
+        if set(map(len, tail(self.rows[0]).split("\t")[1:])) != {1}:
             return None
-        tails = "".join([("\t" + row)[-2 * count :] for row in self.rows]).encode()
-        if len(tails) != 2 * count * len(self.rows):
+        tails = "".join(map(tail, self.rows)).encode()
+        if len(tails) != 2 * count * len(self.rows) or tails[::2].strip(b"\t"):
             return None
-        pairs = np.frombuffer(tails, np.uint8).reshape(len(self.rows), count, 2)
-        digits = pairs[..., 1] - np.uint8(ord("0"))
-        return digits.view(np.int8) if (pairs[..., 0] == ord("\t")).all() and digits.max() <= 9 else None
+        cells = tails[1::2]
+        if cells.translate(None, _DIGITS):
+            return None
+        return np.frombuffer(bytearray(cells.translate(_DIGIT_VALUES)), np.int8).reshape(len(self.rows), count)
 
     def _respelled(self, columns: Sequence[int]) -> list[str]:
         """The columns with TRUE, FALSE, typeset minus signs and decimal commas in the spelling that NumPy reads."""
