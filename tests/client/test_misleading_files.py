@@ -55,15 +55,54 @@ def test_rows_are_matched_by_name(write, heading, name, order):
     codes = f"{heading},b0,b1\n" + "".join(f"{name.format(item)},{item >> 1},{item & 1}\n" for item in order)
     labels = f",{heading},label\n" + "".join(f"{row},{name.format(3 - row)},{13 - row}\n" for row in range(4))
     arrays = read_retrieval(query_codes=write("codes.csv", codes), query_labels=write("labels.csv", labels)).arrays
-    assert (arrays["query_codes"] @ [2, 1] + 10).tolist() == arrays["query_labels"].tolist() == [10 + i for i in order]
+    assert (arrays["query_codes"] @ [2, 1] + 10).tolist() == arrays["query_labels"].tolist() == [13, 12, 11, 10]
+
+
+def table(**columns):
+    """Four rows. An item's code is its number in two bits, and its label is that number."""
+    if items := columns.pop("codes", None):
+        columns |= {"b0": [int(item) >> 1 for item in items], "b1": [int(item) & 1 for item in items]}
+    header = ",".join(columns).replace("unnamed", "")
+    return header + "".join("\n" + ",".join(map(str, row)) for row in zip(*columns.values(), strict=True))
+
+
+def paths(pattern, items):
+    return [pattern.format(item) for item in items]
+
+
+@pytest.mark.parametrize("with_ids", [False, True])
+@pytest.mark.parametrize(
+    ("codes", "labels"),
+    [
+        (table(id="0123", codes="0123"), table(id="2031", path=paths("im/{}.jpg", "2031"), label="2031")),
+        (table(id="0123", codes="0123"), table(name="wxyz", id="2031", label="2031")),
+        (table(id="0123", codes="0123"), table(id="2031", date=paths("2020/01/0{}", "1234"), label="2031")),
+        (table(id="0123", codes="0123"), table(image_id="2031", label="2031")),
+        (
+            table(path=paths("C:\\data\\im\\{}.jpg", "1230"), codes="1230"),
+            table(image=paths("im/{}.jpg", "2031"), label="2031"),
+        ),
+        (table(unnamed="2031", codes="2031"), table(unnamed="2031", id="1302", label="2031")),
+        (table(unnamed="2031", codes="2031"), table(unnamed="2031", path=paths("{}.jpg", "2031"), label="2031")),
+        (table(unnamed="3102", codes="3102"), table(unnamed="2031", label="2031")),
+        (table(unnamed="3789", codes="2031"), table(unnamed="3789", image_id="4891", label="2031")),
+        (table(id="0123", codes="2031"), table(id="1234", label="2031")),
+        (table(unnamed="0101", codes="2031"), table(id="0123", label="2031")),
+    ],
+)
+def test_like_names_are_compared_with_like(write, codes, labels, with_ids):
+    ids = {"query_ids": write("ids.txt", "5\n6\n7\n8\n")} if with_ids else {}
+    arrays = read_retrieval(query_codes=write("a.csv", codes), query_labels=write("b.csv", labels), **ids).arrays
+    assert (arrays["query_codes"] @ [2, 1]).tolist() == arrays["query_labels"].tolist()
+    assert with_ids or arrays["query_labels"].tolist() == [2, 0, 3, 1]
 
 
 def test_names_that_only_partly_match(write):
     codes = write("codes.txt", "a.jpg 0 1\nb.jpg 1 1\nc.jpg 1 0\n")
     with pytest.raises(InputError, match="name some of the same items, on different rows"):
         read_retrieval(query_codes=codes, query_labels=write("labels.txt", "b.jpg 5\nc.jpg 6\nd.jpg 7\n"))
-    others = write("others.txt", "x/a.jpg 5\nx/b.jpg 6\nx/c.jpg 7\n")
-    assert read_retrieval(query_codes=codes, query_labels=others).arrays["query_labels"].tolist() == [5, 6, 7]
+    others = read_retrieval(query_codes=codes, query_labels=write("others.txt", "x.jpg 5\ny.jpg 6\nz.jpg 7\n"))
+    assert others.arrays["query_labels"].tolist() == [5, 6, 7] and "pair up by position" in others.notes[0]
 
 
 @pytest.mark.parametrize("codes", ["1,-1\n1,1\n-1,1\n", ",b0,b1\n0,1,-1\n1,1,1\n2,-1,1\n"])

@@ -118,3 +118,19 @@ scorewire.connect().submit_retrieval(**synthetic.retrieval(300, 30_000, 32), rec
         [sys.executable, "-c", script], env=environment(SCOREWIRE_DATA_DIR=tmp_path), check=True, timeout=120
     )
     assert scorewire.connect(data_dir=tmp_path).runs.get("last").result.queries == 300
+
+
+def test_large_jobs_finish_while_the_interpreter_exits():
+    script = """
+import time, scorewire
+from concurrent.futures import ThreadPoolExecutor
+from scorewire import synthetic
+client, job, truth = scorewire.connect(), synthetic.retrieval(50, 70_000, 64), synthetic.truth(2, 50_000)
+def score():
+    return client.retrieval(**job), client.tracking(predicted=truth, truth=truth)
+wanted = score()
+ThreadPoolExecutor(1).submit(lambda: time.sleep(0.5) or print(score() == wanted))
+"""
+    assert (
+        subprocess.check_output([sys.executable, "-c", script], text=True, env=environment(), timeout=120) == "True\n"
+    )

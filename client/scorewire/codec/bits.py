@@ -2,9 +2,9 @@
 
 from __future__ import annotations
 
+import contextlib
 import itertools
 import math
-import threading
 from collections.abc import Iterator
 from typing import Any, Callable
 
@@ -108,12 +108,13 @@ def _blocks(values: NDArray[Any]) -> Iterator[tuple[int, NDArray[Any]]]:
 
 
 def _sum_over_blocks(work: Callable[[int, NDArray[Any]], int], values: NDArray[Any]) -> int:
-    """One core cannot read memory at its full speed, so a large array gets two."""
-    if values.nbytes > _SHARED_BYTES and threading.main_thread().is_alive():  # an exiting interpreter starts no thread
-        from concurrent.futures import ThreadPoolExecutor
+    """One core cannot read memory at its full speed, so a large array gets two. The work may be repeated."""
+    if values.nbytes > _SHARED_BYTES:
+        with contextlib.suppress(RuntimeError):  # no thread starts, as when the interpreter is exiting
+            from concurrent.futures import ThreadPoolExecutor
 
-        with ThreadPoolExecutor(2) as pool:
-            return sum(pool.map(work, *zip(*_blocks(values))))
+            with ThreadPoolExecutor(2) as pool:
+                return sum(pool.map(work, *zip(*_blocks(values))))
     return sum(itertools.starmap(work, _blocks(values)))
 
 

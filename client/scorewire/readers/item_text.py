@@ -31,7 +31,10 @@ _FEWEST_BITS = 8
 class ItemNames:
     """A column of paths or ids. It is split off only when it is needed, which is rare."""
 
+    heading: str
     kind: str
+    is_index: bool
+    """Row numbers, which mean something only within the table that they came from."""
     cells: Callable[[], list[str]]
 
 
@@ -44,7 +47,7 @@ class Shard:
     may_have_header: bool = False
     """The first row may be a header, which only a count of the items can settle."""
     column_names: Sequence[str] = ()
-    item_names: ItemNames | None = None
+    item_names: Sequence[ItemNames] = ()
 
 
 def read_item_text(file: Entry, content: Content) -> Shard:
@@ -72,17 +75,16 @@ def read_item_text(file: Entry, content: Content) -> Shard:
     return Shard(file, *_single_column(table, columns[0], content, doubtful), item_names=item_names)
 
 
-def _item_names(table: Table, value_columns: list[int]) -> ItemNames | None:
-    """The column that best tells the items apart: paths, else one headed as ids, else an index."""
-    headings = [_plain(name) for name in table.header or [""] * len(table.kinds)]
-    others = [column for column in range(len(table.kinds)) if column not in value_columns]
-    paths = [column for column in others if table.kinds[column] == PATH]
-    headed = [column for column in others if _ITEM_NAME.fullmatch(headings[column])]
-    for column in paths + sorted(headed, key=lambda column: bool(_INDEX_NAME.fullmatch(headings[column]))):
-        # An index that counts up says nothing: pandas numbers the rows of every new table.
-        if column in paths or not (_INDEX_NAME.fullmatch(headings[column]) and _counts_up(table.column(column))):
-            return ItemNames(table.kinds[column], partial(table.column, column))
-    return None
+def _item_names(table: Table, value_columns: list[int]) -> list[ItemNames]:
+    """The columns that may tell the items apart."""
+    found = []
+    for column, (name, kind) in enumerate(zip(table.header or [""] * len(table.kinds), table.kinds)):
+        if column not in value_columns and (kind == PATH or _ITEM_NAME.fullmatch(_plain(name))):
+            is_index = kind == NUMBER and bool(_INDEX_NAME.fullmatch(_plain(name)))
+            # An index that counts up says nothing: pandas numbers the rows of every new table.
+            if not (is_index and _counts_up(table.column(column))):
+                found.append(ItemNames(_plain(name), kind, is_index, partial(table.column, column)))
+    return found
 
 
 def _refuse_stray_column(table: Table, codes: NDArray[Any], columns: list[int]) -> None:
