@@ -1,5 +1,7 @@
 """Scores do not depend on how frames arrive."""
 
+import threading
+
 import numpy as np
 import pytest
 from pytest import approx
@@ -117,7 +119,7 @@ def test_what_a_stream_refuses_at_its_end(client):
 
 @pytest.mark.parametrize("protocol", ["plain", "lasot", "all"])
 def test_figures_do_not_depend_on_threads(protocol):
-    """Long jobs count their hits on a second thread, while the first adds up errors and times."""
+    """Long jobs count their hits on a second thread."""
     truth = synthetic.truth(3, 60_000)
     timed = {
         name: Run(boxes, seconds=np.linspace(0.01, 0.02, len(boxes)))
@@ -126,3 +128,15 @@ def test_figures_do_not_depend_on_threads(protocol):
     with scorewire.connect(threads=1) as one, scorewire.connect(threads=3) as three:
         results = [client.tracking(predicted=timed, truth=truth, protocol=protocol) for client in (one, three)]
     assert results[0] == results[1]
+
+
+def test_threads_that_fail_to_start_change_nothing():
+    truth = synthetic.truth(6, 40_000)
+    job = {"predicted": synthetic.tracker(truth, 0.1), "truth": truth, "protocol": "otb"}
+    with scorewire.connect(threads=1) as one, scorewire.connect(threads=2) as two:
+        try:
+            threading.stack_size(1 << 46)  # no thread starts, until half of the sequences are done
+            result = two.tracking(**job, progress=lambda done, total: done == 3 and threading.stack_size(0))
+        finally:
+            threading.stack_size(0)
+        assert result == one.tracking(**job)

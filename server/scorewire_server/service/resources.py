@@ -6,11 +6,11 @@ from concurrent.futures import Future
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from scorewire_server import machine
 from scorewire_server.errors import NotConfigured
-from scorewire_server.executors.threads import Threads
+from scorewire_server.executors.threads import Threads, done_now
 from scorewire_server.service.call import Call, MemoryBudget
 
 if TYPE_CHECKING:
@@ -78,11 +78,10 @@ class Resources:
             self._store = self._store or Store(self.config.data_dir)
             return self._store
 
-    def count_aside(self, work: Callable[[], None]) -> Future[None] | None:
+    def count_aside(self, work: Callable[[], Any]) -> Future[Any]:
         """Do part of a tracking job on another core, if there is one. It never queues behind the retrieval kernel."""
         if self.threads == 1:
-            work()
-            return None
+            return done_now(work)
         with self._lock:
             self._counting = self._counting or Threads(self.threads - 1, "scorewire-counting")
         return self._counting.submit(work)

@@ -99,7 +99,9 @@ class Job:
 
     def scratch_bytes(self) -> int:
         """The most that one block in progress holds."""
-        return self.plan.capacity * (10 * min(self.plan.together, self.block_rows) + 6)
+        capacity, label_bits = self.plan.capacity, len(self.gallery.columns)
+        per_query = 10 * capacity + 20 * self.gallery.bits + 16 * label_bits + 3 * scan.TILE
+        return per_query * (min(self.plan.together, self.block_rows) + 1)
 
     def sums_bytes(self) -> int:
         """The size of one block's output."""

@@ -25,8 +25,8 @@ _VALUE_OF = {"hit": -np.inf, "miss": np.inf}
 np.empty(16 << 20, np.uint8)
 
 
-Aside = Callable[[Callable[[], None]], Future[None] | None]
-"""Starts work on another thread, or else does it and returns None."""
+Aside = Callable[[Callable[[], Floats]], Future[Floats]]
+"""Starts work that has no side effect, on another thread if there is one."""
 
 
 class _Piece(NamedTuple):
@@ -40,7 +40,7 @@ class _Piece(NamedTuple):
 class FrameQueue:
     def __init__(self, protocol: Protocol, aside: Aside) -> None:
         self._protocol, self._aside = protocol, aside
-        self._counting: Future[None] | None = None
+        self._counting: tuple[list[Run], Future[Floats]] | None = None
         self._pieces: list[_Piece] = []
         self._frames = 0
 
@@ -53,25 +53,30 @@ class FrameQueue:
             run.scored += rows.stop - start
             self._frames += rows.stop - start
             if self._frames >= _BLOCK_FRAMES or len(self._pieces) >= _BLOCK_PIECES:
-                self._counting = self._aside(self._measure())
+                runs, count = self._measure()
+                self._collect()  # the block before, which was counted while this one was measured
+                self._counting = runs, self._aside(count)
 
     def flush(self) -> None:
         if self._pieces:
-            self._measure()()
-        self._wait()
+            runs, count = self._measure()
+            _add_counts(runs, count())
+        self._collect()
 
-    def _measure(self) -> Callable[[], None]:
-        """Measure the queued frames while the last block's hits are still counted. Returns this block's counting."""
+    def _measure(self) -> tuple[list[Run], Callable[[], Floats]]:
         pieces, self._pieces, self._frames = self._pieces, [], 0
         with np.errstate(all="ignore"):
-            count_hits = _Block(self._protocol, pieces).score()
-        self._wait()
-        return count_hits
+            return [piece.run for piece in pieces], _Block(self._protocol, pieces).score()
 
-    def _wait(self) -> None:
+    def _collect(self) -> None:
         if self._counting:
-            self._counting.result()
-        self._counting = None
+            (runs, counts), self._counting = self._counting, None
+            _add_counts(runs, counts.result())
+
+
+def _add_counts(runs: list[Run], counts: Floats) -> None:
+    for run, row in zip(runs, counts, strict=True):
+        run.totals += row
 
 
 class _Block:
@@ -86,11 +91,11 @@ class _Block:
             self._pairs[1, :, span] = piece.truth.T
             if piece.absent is not None and protocol.absent != "ignored":
                 self._absent[span] = piece.absent
-        self._counts = np.zeros((len(pieces), FIRST_HIT + protocol.threshold_count))
+        self._counts = np.zeros((len(pieces), FIRST_HIT))
         self._counts[:, FRAMES] = self._counts[:, TARGETS] = self._counts[:, ERRORS] = self._lengths
 
-    def score(self) -> Callable[[], None]:
-        """Returns the last step, whose few long NumPy calls suit another thread."""
+    def score(self) -> Callable[[], Floats]:
+        """Returns the last step, which gives a row of counts a piece. Its few long NumPy calls suit another thread."""
         protocol = self._protocol
         self._repair()
         dropped = self._first_frames()
@@ -112,8 +117,7 @@ class _Block:
             if effect != "scored" and len(invalid_frames):
                 values[curve, invalid_frames] = _VALUE_OF[effect]
         values[:, absent_frames] = values[:, dropped] = _VALUE_OF["miss"]
-        del self._pairs
-        return partial(self._add_hits, values[: len(protocol.thresholds)])
+        return partial(_with_hits, self._counts, protocol, values[: len(protocol.thresholds)], self._spans)
 
     def _count(self, rule: str, touched: Any) -> tuple[NDArray[np.intp], Any]:
         """Count a rule's frames for their trackers. Returns the frames, and how many each piece has."""
@@ -220,18 +224,16 @@ class _Block:
             if kept is not None and piece.run.frames is not None:
                 piece.run.frames.append(kept[:, span])
 
-    def _add_hits(self, values: Floats) -> None:
-        protocol = self._protocol
-        thresholds = [-protocol.thresholds[0], *protocol.thresholds[1:]]
-        sides: list[Any] = ["right" if protocol.success_includes_threshold else "left", "right", "right"]
-        hits: list[Any] = []
-        for span in self._spans:
-            ordered = values[:, span]
-            ordered.sort(axis=1)
-            hits += map(np.ndarray.searchsorted, ordered, thresholds, sides)
-        self._counts[:, FIRST_HIT:] = np.concatenate(hits).reshape(len(self._pieces), -1)
-        for piece, counts in zip(self._pieces, self._counts[:, FRAMES:], strict=True):
-            piece.run.totals[FRAMES:] += counts  # the sums before FRAMES belong to the caller's thread
+
+def _with_hits(counts: Floats, protocol: Protocol, values: Floats, spans: list[slice]) -> Floats:
+    thresholds = [-protocol.thresholds[0], *protocol.thresholds[1:]]
+    sides: list[Any] = ["right" if protocol.success_includes_threshold else "left", "right", "right"]
+    hits: list[Any] = []
+    ordered = values.copy()
+    for span in spans:
+        ordered[:, span].sort(axis=1)
+        hits += map(np.ndarray.searchsorted, ordered[:, span], thresholds, sides)
+    return np.hstack([counts, np.concatenate(hits).reshape(len(spans), -1)])
 
 
 def _copy_forward(run: Run, boxes: Floats, lost: Mask) -> None:
