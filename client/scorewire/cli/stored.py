@@ -142,14 +142,17 @@ def compare_runs(
     _plot(client, output, found)
 
 
+def _here_by_default(plot_folder: str | None, **plot_options: Any) -> Output:
+    return Output(plot_folder=plot_folder or ".", **plot_options)
+
+
 @runs.command("plot")
 @click.argument("names", metavar="RUN...", nargs=-1, required=True)
 @click.option("--step", type=int, metavar="N", help=_STEP_HELP)
-@options.group("output", Output, *options.PLOT_OPTIONS)
+@options.group("output", _here_by_default, *options.PLOT_OPTIONS)
 @options.connection
 def plot_runs(client: Client, output: Output, names: Sequence[str], step: int | None) -> None:
     """Plot runs over their steps, and the curves of one step. By default into the current folder."""
-    output.plot_folder = output.plot_folder or "."
     _plot(client, output, [client.runs.get(name, step) for name in names])
 
 
