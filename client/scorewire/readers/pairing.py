@@ -7,6 +7,7 @@ import os
 from collections.abc import Iterator
 from typing import Any, NamedTuple
 
+import numpy as np
 from numpy.typing import NDArray
 
 from scorewire.errors import InputError
@@ -27,29 +28,30 @@ class _Columns(NamedTuple):
 def pair_rows(side: str, inputs: dict[str, list[Shard]], arrays: dict[str, NDArray[Any]]) -> list[str]:
     """Bring one side's codes and labels into one order. Returns notes."""
     codes, labels = (inputs.get(f"{side}_{content}", []) for content in ("codes", "labels"))
-    has_ids, files, unmatched = f"{side}_ids" in inputs, f"{_paths(codes)} and {_paths(labels)}", None
+    has_ids, files = f"{side}_ids" in inputs, f"{_paths(codes)} and {_paths(labels)}"
+    alike = []
     for columns in _comparable(codes, labels):
-        rows = {name: row for row, name in enumerate(columns.codes)}
         size = len(columns.codes)
         if not size == len(columns.labels) == len(arrays[f"{side}_codes"]) == len(arrays[f"{side}_labels"]):
             return []  # The service refuses unequal lengths.
+        rows = {name: row for row, name in enumerate(columns.codes)}
+        alike.append(columns.codes == columns.labels)
         if len(rows) == size and rows.keys() == set(columns.labels):
-            if columns.codes == columns.labels:
+            if alike[-1]:
                 return []
             # The labels' order is the one that several methods share. Ids come with the codes, and overrule it.
             order = [rows[name] for name in columns.labels]
             if has_ids:
-                arrays[f"{side}_labels"] = arrays[f"{side}_labels"][sorted(range(size), key=order.__getitem__)]
+                arrays[f"{side}_labels"] = arrays[f"{side}_labels"][np.argsort(order)]
             else:
                 arrays[f"{side}_codes"] = arrays[f"{side}_codes"][order]
             return [f"{files}: the rows were matched by name."]
-        unmatched = columns.codes != columns.labels and unmatched is not False
         if columns.must_agree and _partly_match(columns):
             raise InputError(f"{files} name some of the same items, on different rows; list each item once in each")
-    if has_ids or unmatched is False:  # The user has said which row is which, or repeated names agree.
+    if has_ids or any(alike):  # The user has said which row is which, or repeated names agree.
         return []
     notes = [note for shard in codes + labels for note in _check_order(shard)]
-    return [f"{files} name their items differently, so their rows pair up by position."] if unmatched else notes
+    return [f"{files} name their items differently, so their rows pair up by position."] if alike else notes
 
 
 def _comparable(codes: list[Shard], labels: list[Shard]) -> Iterator[_Columns]:

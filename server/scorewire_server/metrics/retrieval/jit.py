@@ -23,19 +23,19 @@ integer = cast(Callable[[Any], int], np.int64)
 flag = cast(Callable[[Any], bool], np.bool_)
 
 
-def helper(function: _Function) -> _Function:
+def helper(function: _Function, **options: Any) -> _Function:
     """Compile a function that only kernels call. It cannot allocate, and so needs no reference counting."""
-    return cast(_Function, numba.njit(function, no_cpython_wrapper=True, _nrt=False, **_OPTIONS))
+    return cast(_Function, numba.njit(function, no_cpython_wrapper=True, _nrt=False, **_OPTIONS, **options))
 
 
 def inlined(function: _Function) -> _Function:
     """Compile a helper into its callers, where passing its many arrays would cost as much as its work."""
-    return cast(_Function, numba.njit(function, no_cpython_wrapper=True, _nrt=False, forceinline=True, **_OPTIONS))
+    return helper(function, forceinline=True)
 
 
 def vector_sum(function: _Function) -> _Function:
     """Compile a helper whose floating-point sum may be taken in any order, so that it vectorises."""
-    return cast(_Function, numba.njit(function, no_cpython_wrapper=True, _nrt=False, fastmath={"reassoc"}, **_OPTIONS))
+    return helper(function, fastmath={"reassoc"})
 
 
 def kernel(function: _Function) -> _Function:

@@ -26,10 +26,8 @@ _PLANE = ir.VectorType(_I64, BLOCKS)
 class _Planes:
     """The planes of an array, from an index on."""
 
-    def __init__(self, builder: Any, array: Any, *offsets: Any) -> None:
-        for offset in offsets:
-            array = builder.gep(array, [offset])
-        self._builder, self._first = builder, builder.bitcast(array, _PLANE.as_pointer())
+    def __init__(self, builder: Any, array: Any, start: Any) -> None:
+        self._builder, self._first = builder, builder.bitcast(builder.gep(array, [start]), _PLANE.as_pointer())
 
     def __getitem__(self, index: Any) -> Any:
         return self._builder.load(self._address(index), align=8)
