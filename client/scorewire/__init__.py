@@ -1,4 +1,4 @@
-"""Exact, fast evaluation of retrieval by binary codes and of single-object tracking. Start with `connect`."""
+"""Exact, fast evaluation of rankings and of tracking. Start with `connect`."""
 
 from __future__ import annotations
 
@@ -14,6 +14,7 @@ from scorewire.errors import (
     LimitError,
     NotFoundError,
     ScorewireError,
+    ScorewireWarning,
     SetupError,
     UnavailableError,
 )
@@ -22,9 +23,10 @@ from scorewire.version import __version__
 if TYPE_CHECKING:
     from scorewire.aio import AsyncClient, connect_async
     from scorewire.client import Client, connect
-    from scorewire.results import RetrievalResult, TrackingResult
-    from scorewire.sequences import Run, Truth
-    from scorewire.stream import TrackingStream
+    from scorewire.retrieval.result import RetrievalResult
+    from scorewire.tracking.result import TrackingResult
+    from scorewire.tracking.sequences import Run, Truth
+    from scorewire.tracking.stream import TrackingStream
 
 # Imported on first use, so that the command line's help needs neither NumPy nor protobuf.
 _MODULES = {
@@ -32,11 +34,11 @@ _MODULES = {
     "connect_async": "aio",
     "Client": "client",
     "connect": "client",
-    "RetrievalResult": "results",
-    "TrackingResult": "results",
-    "Run": "sequences",
-    "Truth": "sequences",
-    "TrackingStream": "stream",
+    "RetrievalResult": "retrieval.result",
+    "TrackingResult": "tracking.result",
+    "Run": "tracking.sequences",
+    "Truth": "tracking.sequences",
+    "TrackingStream": "tracking.stream",
 }
 
 __all__ = [
@@ -52,6 +54,7 @@ __all__ = [
     "RetrievalResult",
     "Run",
     "ScorewireError",
+    "ScorewireWarning",
     "SetupError",
     "TrackingResult",
     "TrackingStream",
@@ -63,10 +66,12 @@ __all__ = [
 ]
 
 
-def __getattr__(name: str) -> Any:
-    if name not in _MODULES:
-        raise AttributeError(f"module 'scorewire' has no attribute {name!r}")
-    return getattr(importlib.import_module(f"scorewire.{_MODULES[name]}"), name)
+if not TYPE_CHECKING:  # so that a type checker refuses a misspelt name
+
+    def __getattr__(name: str) -> Any:
+        if name not in _MODULES:
+            raise AttributeError(f"module 'scorewire' has no attribute {name!r}")
+        return getattr(importlib.import_module(f"scorewire.{_MODULES[name]}"), name)
 
 
 def __dir__() -> list[str]:

@@ -1,48 +1,120 @@
-"""The library for asyncio. Each method waits, off the event loop, for the same method of the ordinary client."""
+"""The library for asyncio. Each method takes its signature and its docstring from that of the ordinary client."""
 
 from __future__ import annotations
 
 import asyncio
-from collections.abc import AsyncIterator, Awaitable
-from contextlib import asynccontextmanager
-from typing import Any, Callable
+import functools
+from collections.abc import AsyncIterator, Coroutine
+from concurrent.futures import Future
+from contextlib import AbstractAsyncContextManager, asynccontextmanager
+from typing import TYPE_CHECKING, Any, Callable, TypeVar
 
-from scorewire.client import Client, connect
-from scorewire.results import RetrievalResult, TrackingResult
+from scorewire.client import Client, Datasets, connect
+from scorewire.runs import Runs
+from scorewire.tokens import Tokens
+from scorewire.tracking.stream import TrackingStream
+
+if TYPE_CHECKING:
+    from typing_extensions import Concatenate, ParamSpec
+
+    P = ParamSpec("P")
+R = TypeVar("R")
 
 
-class _Awaitables:
-    """An object whose methods run in a thread."""
-
+class _Wrapper:
     def __init__(self, wrapped: Any) -> None:
         self._wrapped = wrapped
 
-    def __getattr__(self, name: str) -> Callable[..., Awaitable[Any]]:
-        method = getattr(self._wrapped, name)
 
-        async def call(*arguments: Any, **keywords: Any) -> Any:
-            return await asyncio.to_thread(method, *arguments, **keywords)
+def _in_thread(method: Callable[Concatenate[Any, P], R]) -> Callable[Concatenate[Any, P], Coroutine[Any, Any, R]]:
+    @functools.wraps(method)
+    async def call(self: _Wrapper, /, *arguments: P.args, **keywords: P.kwargs) -> R:
+        return await asyncio.to_thread(method, self._wrapped, *arguments, **keywords)
 
-        return call
+    return call
 
 
-class AsyncClient(_Awaitables):
-    """The methods of `Client` as coroutines. Cancelling `retrieval` or `tracking` stops the work."""
+def _cancellable(
+    method: Callable[Concatenate[Any, P], R], submit: Callable[..., Future[R]]
+) -> Callable[Concatenate[Any, P], Coroutine[Any, Any, R]]:
+    @functools.wraps(method)
+    async def call(self: _Wrapper, /, *arguments: P.args, **keywords: P.kwargs) -> R:
+        submitting = asyncio.ensure_future(asyncio.to_thread(submit, self._wrapped, *arguments, **keywords))
+        try:
+            return await asyncio.wrap_future(await asyncio.shield(submitting))
+        except asyncio.CancelledError:  # perhaps while the snapshot was still being taken
+            submitting.add_done_callback(lambda done: done.cancelled() or done.exception() or done.result().cancel())
+            raise
+
+    return call
+
+
+def _opening(
+    method: Callable[Concatenate[Any, P], Any], wrapper: Callable[[Any], R]
+) -> Callable[Concatenate[Any, P], AbstractAsyncContextManager[R]]:
+    @asynccontextmanager
+    @functools.wraps(method)
+    async def opened(self: _Wrapper, /, *arguments: P.args, **keywords: P.kwargs) -> AsyncIterator[R]:
+        with await asyncio.to_thread(method, self._wrapped, *arguments, **keywords) as stream:
+            yield wrapper(stream)
+
+    return opened
+
+
+class AsyncTrackingStream(_Wrapper):
+    """The methods of `TrackingStream` as coroutines."""
+
+    add_sequence = _in_thread(TrackingStream.add_sequence)
+    update = _in_thread(TrackingStream.update)
+    current = _in_thread(TrackingStream.current)
+    finish = _in_thread(TrackingStream.finish)
+    close = _in_thread(TrackingStream.close)
+
+
+class AsyncDatasets(_Wrapper):
+    """The methods of `Datasets` as coroutines."""
+
+    add_retrieval = _in_thread(Datasets.add_retrieval)
+    add_tracking = _in_thread(Datasets.add_tracking)
+    get = _in_thread(Datasets.get)
+    list = _in_thread(Datasets.list)
+    remove = _in_thread(Datasets.remove)
+
+
+class AsyncRuns(_Wrapper):
+    """The methods of `Runs` as coroutines."""
+
+    get = _in_thread(Runs.get)
+    list = _in_thread(Runs.list)
+    remove = _in_thread(Runs.remove)
+    leaderboard = _in_thread(Runs.leaderboard)
+
+
+class AsyncTokens(_Wrapper):
+    """The methods of `Tokens` as coroutines."""
+
+    add = _in_thread(Tokens.add)
+    list = _in_thread(Tokens.list)
+    revoke = _in_thread(Tokens.revoke)
+
+
+class AsyncClient(_Wrapper):
+    """The methods of `Client` as coroutines. Cancelling an evaluation stops its work, and streams use `async with`."""
 
     def __init__(self, client: Client) -> None:
         super().__init__(client)
-        self.datasets, self.runs, self.tokens = map(_Awaitables, (client.datasets, client.runs, client.tokens))
+        self.datasets, self.runs = AsyncDatasets(client.datasets), AsyncRuns(client.runs)
+        self.tokens = AsyncTokens(client.tokens)
 
-    async def retrieval(self, **arguments: Any) -> RetrievalResult:
-        return await _submitted(self._wrapped.submit_retrieval, arguments)
-
-    async def tracking(self, **arguments: Any) -> TrackingResult:
-        return await _submitted(self._wrapped.submit_tracking, arguments)
-
-    @asynccontextmanager
-    async def tracking_stream(self, **options: Any) -> AsyncIterator[Any]:
-        with await asyncio.to_thread(self._wrapped.tracking_stream, **options) as stream:
-            yield _Awaitables(stream)
+    retrieval = _cancellable(Client.retrieval, Client.submit_retrieval)
+    submit_retrieval = _in_thread(Client.submit_retrieval)
+    tracking = _cancellable(Client.tracking, Client.submit_tracking)
+    submit_tracking = _in_thread(Client.submit_tracking)
+    tracking_stream = _opening(Client.tracking_stream, AsyncTrackingStream)
+    compare = _in_thread(Client.compare)
+    plot = _in_thread(Client.plot)
+    info = _in_thread(Client.info)
+    close = _in_thread(Client.close)
 
     async def __aenter__(self) -> AsyncClient:
         return self
@@ -51,15 +123,11 @@ class AsyncClient(_Awaitables):
         await self.close()
 
 
-async def _submitted(submit: Callable[..., Any], arguments: dict[str, Any]) -> Any:
-    submitting = asyncio.ensure_future(asyncio.to_thread(submit, **arguments))
-    try:
-        return await asyncio.wrap_future(await asyncio.shield(submitting))
-    except asyncio.CancelledError:  # perhaps while the snapshot was still being taken
-        submitting.add_done_callback(lambda done: done.cancelled() or done.exception() or done.result().cancel())
-        raise
+def _with_arguments_of(original: Callable[P, Any]) -> Callable[[Callable[..., R]], Callable[P, R]]:
+    return functools.wraps(original, assigned=())
 
 
-def connect_async(address: str | None = None, **settings: Any) -> AsyncClient:
-    """`connect` for asyncio: use it with `async with`."""
-    return AsyncClient(connect(address, **settings))
+@_with_arguments_of(connect)
+def connect_async(*arguments: Any, **keywords: Any) -> AsyncClient:
+    """Return a client for asyncio, to use with `async with`. The arguments are those of `connect`."""
+    return AsyncClient(connect(*arguments, **keywords))

@@ -10,6 +10,7 @@ from collections.abc import Iterable
 from concurrent.futures import Future, InvalidStateError
 from typing import Any, Callable
 
+from scorewire.results import received
 from scorewire.transport.base import Control, Progress, T, Transport
 from scorewire.v1.evaluation_pb2 import GetInfoRequest
 
@@ -67,9 +68,24 @@ class Calls:
         thread.start()
         return future
 
+    def submit_upload(self, method: str, requests: list[Any], control: Control) -> Future[Any]:
+        """A whole streamed evaluation, in the background."""
+
+        def work() -> Any:
+            return received(self.upload(method, lambda: requests, control).result)
+
+        return self.submit(work, control, records=requests[0].options.record.run)
+
     def close(self) -> None:
         """Waits for submitted calls, which may be recording."""
         for thread in list(self._background):
             if thread is not threading.current_thread():
                 thread.join()
         self.transport.close()
+
+
+class Connected:
+    """The base of the classes whose methods make calls."""
+
+    def __init__(self, calls: Calls) -> None:
+        self._calls = calls

@@ -1,8 +1,14 @@
-"""Everything that the library raises. Each class stands for the gRPC status codes listed beside it."""
+"""Everything that the library raises. Each class stands for the gRPC status codes listed beside it.
+
+A message names an option in backticks, as Python spells it: `top_k`, `replace=True`, `packed='msb'`. The command line
+turns those into its flags.
+"""
 
 from __future__ import annotations
 
 import importlib
+import sys
+import warnings
 from types import ModuleType
 
 
@@ -44,6 +50,18 @@ class DeadlineError(ScorewireError):
 
 class CancelledError(ScorewireError):
     """The call was cancelled (CANCELLED)."""
+
+
+class ScorewireWarning(UserWarning):
+    """The figures were computed, but the input looks like a mistake. It is raised through `warnings`."""
+
+
+def warn(message: str) -> None:
+    """Raise a ScorewireWarning at the line that called the library."""
+    frame, level = sys._getframe(), 1
+    while frame.f_back and frame.f_globals.get("__name__", "").startswith("scorewire."):
+        frame, level = frame.f_back, level + 1
+    warnings.warn(message, ScorewireWarning, stacklevel=level)
 
 
 _BY_STATUS = {

@@ -1,191 +1,221 @@
-"""Results as Python objects. Their attributes are the fields of the messages in protos/, under the same names."""
+"""What the results of every kind have in common, and the forms in which several are passed together."""
 
 from __future__ import annotations
 
-import json
-import os
-from pathlib import Path
-from typing import Any
+from collections.abc import Iterable, Mapping
+from typing import TYPE_CHECKING, Any, TypeVar, Union
 
-import numpy as np
+from scorewire import errors, kinds, values
+from scorewire.views import Floats, Named, View, view
 
-from scorewire.codec import enums
-from scorewire.errors import InputError
+if TYPE_CHECKING:
+    from scorewire.tabular.table import Table
 
-
-class View:
-    """A message in which a figure that was not computed is None, numbers are NumPy arrays and enums are short names."""
-
-    def __init__(self, message: Any) -> None:
-        self.message = message
-
-    def __getattr__(self, name: str) -> Any:
-        field = None if name == "message" else self.message.DESCRIPTOR.fields_by_name.get(name)
-        if field is None:
-            raise AttributeError(f"{type(self).__name__} has no attribute {name!r}")
-        value = self.__dict__[name] = _converted(self.message, field)
-        return value
-
-    def __dir__(self) -> list[str]:
-        return [*super().__dir__(), *self.message.DESCRIPTOR.fields_by_name]
-
-    def __eq__(self, other: object) -> bool:
-        return isinstance(other, View) and self.message == other.message
-
-    def __reduce__(self) -> tuple[Any, ...]:
-        return view, (self.message,)
-
-    def __repr__(self) -> str:
-        shown = (
-            f"{field.name}={getattr(self, field.name)!r}"
-            if isinstance(value, (str, int, float))
-            else f"{field.name}=..."
-            for field, value in self.message.ListFields()
-        )
-        return f"{self.message.DESCRIPTOR.name}({', '.join(shown)})"
-
-    def to_dict(self) -> dict[str, Any]:
-        """protobuf's JSON mapping, with the proto field names and with zeros."""
-        from google.protobuf import __version__, json_format
-
-        zeros = (
-            "including_default_value_fields" if __version__.startswith("4.") else "always_print_fields_with_no_presence"
-        )
-        return json_format.MessageToDict(self.message, preserving_proto_field_name=True, **{zeros: True})  # type: ignore[arg-type]
-
-    def to_json(self) -> str:
-        return json.dumps(self.to_dict())
-
-    def _numbers(self, prefix: str, suffix: str = "") -> dict[str, float]:
-        fields = self.message.ListFields()
-        return {f"{prefix}{field.name}{suffix}": value for field, value in fields if isinstance(value, float)}
+_Result = TypeVar("_Result", bound="Result")
 
 
-class Named(list[Any]):
-    """A list whose items can also be had by name."""
+class Identity(View):
+    """What a result scored. Results are ranked together, or share a table's column, only where it is equal."""
 
-    def __getitem__(self, key: Any) -> Any:
-        if not isinstance(key, str):
-            return super().__getitem__(key)
-        for item in self:
-            if item.name == key:
-                return item
-        raise KeyError(key)
+    kind: str
+    rules: dict[str, str]
+    """The rules that can move the figures, such as the protocol or the cut-off."""
+    truth: str
+    """A digest of the labels or the truth."""
+    scope: str
+    """The part of the truth that was scored; empty for all of it."""
+    division: dict[str, str]
+    """What methods must share to be ranked together, such as their code length. `compare` may cross it."""
+
+
+class Figure(View):
+    """One number of a result, with how to show it."""
+
+    name: str
+    label: str
+    value: float
+    headline: bool
+    lower_is_better: bool
+    is_fraction: bool
+
+
+class Summary(View):
+    """One method's or tracker's figures, in the form that tables and leaderboards read for every kind."""
+
+    name: str
+    identity: Identity
+    ranked_by: str
+    figures: Named[Figure]
+    definition: str
+    coverage: str
+    tags: dict[str, str]
+
+
+class Bootstrap(View):
+    """The settings behind an interval."""
+
+    resamples: int
+    seed: int
+    confidence: float
+
+
+class Interval(View):
+    """A percentile bootstrap interval."""
+
+    low: float
+    high: float
+    bootstrap: Bootstrap
+
+
+class Difference(View):
+    """One method against another: `first_score - second_score`, its interval, and a two-sided p-value."""
+
+    first: str
+    second: str
+    first_score: float
+    second_score: float
+    difference: float
+    interval: Interval
+    p_value: float
+
+
+class Comparison(View):
+    """Every pair of some methods, compared by `figure` on the same `samples` queries or sequences."""
+
+    figure: str
+    samples: int
+    unit: str
+    differences: list[Difference]
+
+    def _repr_markdown_(self) -> str:
+        from scorewire.tabular.comparison import comparison_table
+
+        return comparison_table(self).render("markdown")
 
 
 class Definition(View):
+    """The rules behind a result's figures. As a string it is the words to quote."""
+
+    text: str
+
     def __str__(self) -> str:
-        return str(self.text)
+        return self.text
 
 
-class RetrievalResult(View):
-    map: float | None
-    map_tie_aware: float
-    precision_at_k: float
-    recall_at_k: float
-    ndcg: float | None
-    acg: float | None
-    wap: float | None
-    map_interval: View | None
-    cutoffs: list[View]
-    pr_by_rank: Any
-    pr_by_radius: Any
-    definition: Definition
+class Result(View):
+    """The result of an evaluation of any kind. In a notebook it shows as its table."""
+
+    identity: Identity | None
+    """What was scored. Running scores have none."""
+    summaries: Named[Summary]
+    """Each method's or tracker's figures, as `scorewire.table` reads them."""
+    tags: dict[str, str]
     notes: list[str]
+    """Whatever was repaired, left out or looks suspect."""
+    warnings: list[str]
+    """Those of the notes that point to a mistake. Each is also raised as a `ScorewireWarning`."""
+
+    def scalars(self, prefix: str = "") -> dict[str, float]:
+        """Return the figures as a flat dict for TensorBoard, W&B or MLflow."""
+        raise NotImplementedError
+
+    def table(self) -> Table:
+        """Return the table that the command line prints first. `table().to_pandas()` gives a DataFrame."""
+        return kinds.module(kinds.of(self.message) or "", "tables").table(self)
+
+    def renamed(self: _Result, name: str) -> _Result:
+        """Return a copy whose method or tracker has this name. Several trackers become NAME/TRACKER."""
+        message = type(self.message)()
+        message.CopyFrom(self.message)
+        self._rename(message, values.text("a name", name))
+        return view(message)
+
+    def _rename(self, message: Any, name: str) -> None:
+        raise NotImplementedError
+
+    def _repr_html_(self) -> str:
+        import html
+
+        return self.table().render("html") + "".join(f"<p>Note: {html.escape(note)}</p>" for note in self.notes)
+
+
+class Step(View):
+    """One recorded result, without its curves. `score` is the value of `figure`, by which it is ranked."""
+
+    step: int
+    time: str
+    figure: str
+    score: float | None
+    definition: str
+    coverage: str
+    dataset: str
+    dataset_digest: str
+    summary: Summary
+    superseded: bool
+    """It is left from before a rerun that has not reached it."""
+    sealed: bool
+
+
+class StoredRun(View, message="Run"):
+    """A named series of steps by one author. A list holds only its last step on each data set."""
+
+    author: str
+    name: str
+    steps: list[Step]
+    step_count: int
+    trend: Floats
+    """On a leaderboard: the scores of its latest steps, oldest first."""
+
+
+class RunDetails(View, message="GetRunResponse"):
+    """A `run` with all its steps, and one `step` with its whole `result`."""
+
+    run: StoredRun
+    step: Step
 
     @property
-    def per_query(self) -> View | None:
-        """That of the first cut-off."""
-        return self.cutoffs[0].per_query
+    def result(self) -> Any:
+        """The step's result, of its kind's class."""
+        return view(getattr(self.message, self.message.WhichOneof("result")))
 
-    def scalars(self, prefix: str = "") -> dict[str, float]:
-        """The figures as a flat dict for TensorBoard, W&B or MLflow. Those of several cut-offs end in _K."""
-        scalars = self._numbers(prefix)
-        for cutoff in self.cutoffs if len(self.cutoffs) > 1 else ():
-            scalars.update(cutoff._numbers(prefix, f"_{cutoff.top_k}"))
-        if self.map_interval:
-            scalars.update(self.map_interval._numbers(f"{prefix}map_"))
-        return scalars
+    def _repr_html_(self) -> str:
+        return self.result._repr_html_()
 
 
-class TrackingResult(View):
-    """With one tracker, it also has that tracker's attributes, such as `success_auc` and `sequences`."""
-
-    protocol: str
-    trackers: Named
-    protocols: list[TrackingResult]
-    definition: Definition
-    notes: list[str]
-
-    def __getattr__(self, name: str) -> Any:
-        if (
-            name == "message"
-            or name not in self.message.DESCRIPTOR.fields_by_name["trackers"].message_type.fields_by_name
-        ):
-            return super().__getattr__(name)
-        if len(self.trackers) > 1 or self.protocols:
-            raise AttributeError(f"{name} belongs to one tracker under one protocol: use .trackers[NAME] or .protocols")
-        return getattr(self.trackers[0] if self.trackers else View(type(self.message)().trackers.add()), name)
-
-    def scalars(self, prefix: str = "") -> dict[str, float]:
-        """The figures as a flat dict for TensorBoard, W&B or MLflow. With several trackers, keys are TRACKER/FIGURE."""
-        scalars: dict[str, float] = {}
-        for part in self.protocols:
-            scalars.update(part.scalars(f"{prefix}{part.protocol}/"))
-        for tracker in self.trackers:
-            start = prefix if len(self.trackers) == 1 else f"{prefix}{tracker.name}/"
-            scalars.update(tracker._numbers(start))
-            if tracker.interval:
-                scalars.update(tracker.interval._numbers(f"{start}{self.definition.success_figure}_"))
-        return scalars
+Scored = Union[Result, RunDetails, StoredRun]
+Results = Union[Scored, Iterable[Scored], Mapping[str, Scored]]
+"""What `plot`, `compare` and the tables take: a result or a stored run, a list of them, or a dict of them by name."""
 
 
-class Image(View):
-    file_name: str
-    media_type: str
-    data: bytes
-
-    def save(self, folder: str | os.PathLike[str]) -> Path:
-        path = Path(folder) / Path(self.file_name).name
-        try:
-            path.parent.mkdir(parents=True, exist_ok=True)
-            path.write_bytes(self.data)
-        except OSError as error:
-            raise InputError(f"cannot write {path}: {error.strerror}") from error
-        return path
-
-    def _repr_png_(self) -> bytes | None:
-        """Shows the plot in a notebook."""
-        return self.data if self.media_type == "image/png" else None
+def listed(given: Results) -> list[tuple[str | None, Scored]]:
+    """Each item, with its name if a dict gave it one."""
+    items = list(given.items()) if isinstance(given, Mapping) else [(None, each) for each in values.listed(given)]
+    for _, item in items:
+        if not isinstance(item, (Result, RunDetails, StoredRun)):
+            raise errors.InputError(f"expected results or stored runs, not {type(item).__name__}")
+    if not items:
+        raise errors.InputError("there are no results")
+    return items  # type: ignore[return-value]
 
 
-_VIEWS = {
-    "RetrievalResult": RetrievalResult,
-    "TrackingResult": TrackingResult,
-    "RetrievalDefinition": Definition,
-    "TrackingDefinition": Definition,
-    "Image": Image,
-}
+def whole(given: Results, kind: str | None = None) -> list[Any]:
+    """The results themselves, all of one kind, under the names that a dict or their runs give them."""
+    results = []
+    for name, item in listed(given):
+        if isinstance(item, StoredRun):
+            raise errors.InputError(f"a listed run has no curves or details: pass client.runs.get({item.name!r})")
+        if isinstance(item, RunDetails):
+            name, item = name or f"{item.run.author}/{item.run.name}", item.result
+        assert isinstance(item, Result)
+        kind = kind or kinds.of(item.message)
+        if kind != kinds.of(item.message):
+            raise errors.InputError(f"expected {kind} results only, but one is of {kinds.of(item.message)}")
+        results.append(item if name is None else item.renamed(name))
+    return results
 
 
-def view(message: Any) -> Any:
-    return _VIEWS.get(message.DESCRIPTOR.name, View)(message)
-
-
-def _converted(message: Any, field: Any) -> Any:
-    value = getattr(message, field.name)
-    if field.has_presence and not message.HasField(field.name):
-        return None
-    if field.enum_type:
-        return enums.short_names(field.enum_type).get(value)
-    if isinstance(value, (str, bytes, int, float)):
-        return value
-    if field.has_presence:
-        return view(value)
-    if field.message_type:
-        return dict(value) if field.message_type.GetOptions().map_entry else Named(map(view, value))
-    if field.type == field.TYPE_STRING:
-        return list(value)
-    if not value and message.DESCRIPTOR.name in ("QueryScores", "FrameScores"):
-        return None
-    return np.array(value, {field.TYPE_DOUBLE: np.float64, field.TYPE_BOOL: bool}.get(field.type, np.int64))
+def received(message: Any) -> Any:
+    """A call's result, once its warnings are raised."""
+    for warning in message.warnings:
+        errors.warn(warning)
+    return view(message)

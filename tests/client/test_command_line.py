@@ -13,8 +13,8 @@ import scipy.io
 from pytest import approx
 
 from scorewire import synthetic
-from scorewire.cli import tracking
 from scorewire.tables import Table
+from scorewire.tracking import command as tracking
 from support.processes import COMMAND, refusal, run, run_json
 from support.samples import WORKED, WORKED_MAP, long_job, save
 
@@ -148,7 +148,7 @@ def test_corner_boxes_are_converted_once(tmp_path):
         (["--ties", "random"], "--ties"),
         (["--plot", "figures", "--plot-size", "big"], "--plot-size is WIDTHxHEIGHT"),
         (["--plot-kinds", "pr_by_rank"], "need --plot DIR"),
-        (["--gain", "linear"], "ask for that with graded"),
+        (["--gain", "linear"], "ask for that with --graded"),
         (["--name", "a", "--name", "b"], "one of each for every method"),
         (["--no-curves", "--plot", "figures"], "--no-curves leaves out"),
         (["--record", "r"], "need a store"),

@@ -121,4 +121,4 @@ def test_shuffled_row_numbers_with_nothing_to_match(write, codes):
 def test_packed_int8_and_a_set_against_itself_are_noted(embedded):
     codes, labels = np.arange(-128, 128, dtype=np.int8).reshape(-1, 4), np.arange(64) % 2
     notes = embedded.retrieval(query_codes=codes, gallery_codes=codes, query_labels=labels, gallery_labels=labels).notes
-    assert any("--packed" in note for note in notes) and any("--leave-one-out" in note for note in notes)
+    assert any("`packed`" in note for note in notes) and any("`leave_one_out" in note for note in notes)

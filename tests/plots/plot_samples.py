@@ -5,8 +5,8 @@ from xml.etree import ElementTree
 import numpy as np
 
 from scorewire.v1 import plots_pb2, retrieval_pb2, store_pb2, tracking_pb2
-from scorewire_server.plots import render
-from scorewire_server.plots.selection import select_charts, sources_of
+from scorewire_server.plots.selection import select_charts
+from scorewire_server.service.plotting import render, sources_of
 
 TRACKERS = "KCF ECO TLD MDNet IVT ATOM SiamRPN++ DiMP Staple SRDCF CCOT Struck MIL OSTrack TransT".split()  # noqa: SIM905
 

@@ -13,8 +13,9 @@ from matplotlib.image import imread
 from plot_samples import TRACKERS, images, method, run, svg_texts, tracking
 
 from scorewire.v1 import plots_pb2
-from scorewire_server.plots import fonts, render
+from scorewire_server.plots import fonts
 from scorewire_server.plots.isolation import isolated_matplotlib
+from scorewire_server.service.plotting import render
 
 PNG, SVG, PDF = plots_pb2.IMAGE_FORMAT_PNG, plots_pb2.IMAGE_FORMAT_SVG, plots_pb2.IMAGE_FORMAT_PDF
 SUCCESS = [plots_pb2.PLOT_KIND_SUCCESS]

@@ -8,7 +8,7 @@ from plot_samples import TRACKERS, images, method, run, svg_texts, tracking
 from scorewire.v1 import plots_pb2
 from scorewire_server import limits
 from scorewire_server.errors import InvalidInput, LimitExceeded
-from scorewire_server.plots import render
+from scorewire_server.service.plotting import render
 
 NAN, INF = float("nan"), float("inf")
 RUNS = {"runs": [run()]}
@@ -92,6 +92,8 @@ def damage(rng, message):
     repeated = hasattr(value, "append")
     if rng.random() < 0.1:
         message.ClearField(field.name)
+    elif hasattr(value, "keys"):
+        value[rng.choice(["", "bits"])] = rng.choice(["", "$x$"])
     elif field.message_type:
         damage(rng, (rng.choice(value) if value else value.add()) if repeated else value)
     elif not repeated:

@@ -4,9 +4,10 @@ import numpy as np
 import pytest
 
 from scorewire.errors import InputError
-from scorewire.readers import boxes as box_reader
-from scorewire.readers import clean_boxes, read_tracking
-from scorewire.readers.files import Entry
+from scorewire.files.entries import Entry
+from scorewire.readers import read_tracking
+from scorewire.tracking.files import boxes as box_reader
+from scorewire.tracking.files import clean_boxes
 
 BOXES = [[10.5, 20, 30, 40], [11, 21, 31, 41.25], [12, 22, 32, 42]]
 CLEAN = "10.5,20,30,40\n11,21,31,41.25\n12,22,32,42\n"

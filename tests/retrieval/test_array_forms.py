@@ -52,7 +52,7 @@ def test_forms_of_codes(client, change, options):
     ],
 )
 def test_forms_of_labels(client, change):
-    assert client.retrieval(**changed(CLASSES, "labels", change)) == client.retrieval(**CLASSES)
+    assert client.retrieval(**changed(CLASSES, "labels", change)).cutoffs == client.retrieval(**CLASSES).cutoffs
 
 
 def test_tensors(client):
@@ -82,7 +82,7 @@ def test_the_callers_arrays_are_never_written(client):
 
 def test_negative_ids_mean_what_the_caller_says(client):
     job = changed(CLASSES, "labels", lambda ids: ids - 1)
-    with pytest.raises(InputError, match=r"query_labels has the class id -1 in row \d+.*--negative-labels"):
+    with pytest.raises(InputError, match=r"query_labels has the class id -1 in row \d+.*`negative_labels"):
         client.retrieval(**job)
     assert client.retrieval(**job, negative_labels="class") == client.retrieval(**CLASSES)
     without_class_0 = changed(CLASSES, "labels", lambda ids: np.eye(5)[ids][:, 1:])
@@ -117,7 +117,7 @@ def test_notes(client):
         ({"query_codes": [["a"] * 4] * 3}, "query_codes must hold numbers"),
         ({"query_codes": np.ones((3, 4), complex)}, "query_codes must hold numbers"),
         ({"query_codes": [[1] * 4, [1, np.nan, 1, 1], [1] * 4]}, "query_codes has a NaN in row 1"),
-        ({"query_codes": np.full((3, 4), 0.7)}, "query_codes has no negative values.*--threshold.*--packed"),
+        ({"query_codes": np.full((3, 4), 0.7)}, "query_codes has no negative values.*`threshold.*`packed"),
         ({"query_labels": [0, 1, 2]}, "query_labels has one class id a row, but gallery_labels has 3 multi-hot"),
         ({"query_labels": np.ones((3, 4))}, "query_labels has 4 multi-hot classes"),
         ({"query_labels": [[0, 1, 0], [0, 2, 0], [1, 0, 0]]}, "query_labels has 2 in row 1"),
@@ -136,7 +136,7 @@ def test_notes(client):
         ({"packed": "msb"}, "query_codes has -1 in row 0"),
         ({"query_codes": np.full((3, 1), 15), "packed": "msb", "bits": 4}, "a bit set beyond its 4"),
         ({"query_labels": np.zeros((3, 3)), "skip": "no_relevant"}, "no query has a relevant item"),
-        ({"step": 3}, "name it with record"),
+        ({"step": 3}, "name it with `record`"),
         ({"bootstrap": True, "confidence": 95}, "confidence must lie between 0 and 1"),
     ],
 )

@@ -143,6 +143,8 @@ def damage(message, chance):
     repeated = hasattr(value, "extend")
     if chance.random() < 0.1:
         return message.ClearField(field.name)
+    if hasattr(value, "keys"):
+        return value.update({chance.choice(["", "protocol", "\0"]): chance.choice(["", "é" * 3000])})
     if field.message_type:
         if repeated and value and chance.random() < 0.2:
             return value.append(chance.choice(value))

@@ -88,8 +88,8 @@ def test_steps(keeper):
     details = keeper.runs.get("r", step=2)
     assert [(step.step, round(step.score, 4)) for step in details.run.steps] == [(2, 0.6291), (10, 0.5412)]
     assert "(best)" in details.step.definition and len(details.result.per_query.ap) == 3
-    with pytest.raises(InputError, match="one tracker"):
-        keeper.tracking(trackers={"a": BOX, "b": BOX}, truth=BOX, record="t")
+    keeper.tracking(trackers={"a": BOX, "b": HALF}, truth=BOX, record="t")
+    assert [keeper.runs.get(f"t/{name}").result.mean_overlap for name in "ab"] == [1, 0.5]
     keeper.runs.remove("r")
     with pytest.raises(NotFoundError):
         keeper.runs.get("r")

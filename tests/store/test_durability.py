@@ -153,9 +153,9 @@ def test_format_1_opens_whole(tmp_path):
 
 def test_a_newer_format_is_refused_untouched(tmp_path):
     with closing(sqlite3.connect(tmp_path / "scorewire.sqlite")) as database:
-        database.execute("PRAGMA user_version = 2")
+        database.execute("PRAGMA user_version = 99")
     before = (tmp_path / "scorewire.sqlite").read_bytes()
-    with pytest.raises(scorewire.SetupError, match="has format 2"):
+    with pytest.raises(scorewire.SetupError, match="has format 99"):
         scorewire.connect(data_dir=tmp_path).runs.list()
     assert (tmp_path / "scorewire.sqlite").read_bytes() == before
 

@@ -8,7 +8,7 @@ import scipy.io
 from pytest import approx
 
 from scorewire import InputError
-from scorewire.sequences import sequence_key
+from scorewire.tracking.sequences import sequence_key
 from support import slow_tracking
 from support.processes import refusal, run, run_json
 

@@ -5,20 +5,23 @@ from __future__ import annotations
 import gc
 import os
 import sys
+import warnings
 
 import click
 
-from scorewire.cli import demo, retrieval, serve, stored, tracking
-from scorewire.errors import ScorewireError
+from scorewire import kinds
+from scorewire.cli.commands import LazyGroup
+from scorewire.cli.output import note, with_flags
+from scorewire.errors import ScorewireError, ScorewireWarning
 from scorewire.printing import printable
 from scorewire.version import __version__
 
 
-@click.group(context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 120})
+@click.group(cls=LazyGroup, context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 120})
 @click.version_option(__version__, prog_name="scorewire")
 @click.pass_context
 def cli(context: click.Context) -> None:
-    """Exact, fast evaluation of retrieval by binary codes and of single-object tracking.
+    """Exact, fast evaluation of rankings and of tracking.
 
     Without --server or SCOREWIRE_SERVER, a command runs on the embedded service.
     """
@@ -26,27 +29,25 @@ def cli(context: click.Context) -> None:
         gc.set_threshold(100_000)  # imports start many searches for garbage, and a short command leaves little
 
 
-for _command in (
-    demo.demo,
-    retrieval.retrieval,
-    tracking.tracking,
-    serve.serve,
-    serve.init,
-    serve.info,
-    stored.dataset,
-    stored.runs,
-    stored.leaderboard,
-    stored.token,
-):
-    cli.add_command(_command)
+cli.paths = {
+    **{kind: f"scorewire.{kind}.command:command" for kind in kinds.NAMES},
+    "dataset": "scorewire.cli.datasets:dataset",
+    **{name: f"scorewire.cli.runs:{name}" for name in ("runs", "leaderboard")},
+    "token": "scorewire.cli.tokens:token",
+    **{name: f"scorewire.cli.serve:{name}" for name in ("serve", "init", "backup", "info")},
+    "demo": "scorewire.demo:demo",
+}
 
 
 def main() -> None:
     # Nothing here multiplies matrices, and starting BLAS's threads is a large part of importing NumPy.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     os.environ.setdefault("GRPC_VERBOSITY", "NONE")  # failures reach the user as errors
+    warnings.simplefilter("always", ScorewireWarning)
+    warnings.showwarning = lambda message, *_, **__: note(f"warning: {with_flags(str(message))}")
     try:
-        cli.main(prog_name="scorewire", standalone_mode=False)
+        # On Windows click would expand a quoted pattern of shards into several arguments.
+        cli.main(prog_name="scorewire", standalone_mode=False, windows_expand_args=False)
     except click.UsageError as error:
         message = error.format_message()
         if message.startswith("Usage:"):  # a group without a command shows its help
@@ -61,7 +62,7 @@ def main() -> None:
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())  # or the last flush would fail again
         _fail(str(error))
     except ScorewireError as error:
-        _fail(str(error))
+        _fail(with_flags(str(error)))
     except click.Abort:
         sys.exit(130)
     finally:

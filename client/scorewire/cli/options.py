@@ -4,16 +4,20 @@ from __future__ import annotations
 
 import functools
 import os
+from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any, Callable
 
 import click
 
+from scorewire import kinds
 from scorewire.errors import InputError
 
 if TYPE_CHECKING:
-    from scorewire.client import Client
+    from scorewire import Client
 
 Decorator = Callable[[Callable[..., Any]], Callable[..., Any]]
+FLAGS: set[str] = {"--data-dir"}
+"""Those of the command that is running, for its messages."""
 
 
 def choice(*names: str) -> Any:
@@ -36,19 +40,19 @@ def group(name: str, build: Callable[..., Any], *options: click.Option) -> Decor
 
 
 def _connect(server: str | None, **settings: Any) -> Client:
-    from scorewire.client import connect
+    from scorewire import connect
 
     context = click.get_current_context()
     folder = settings["data_dir"] or (
         not (server or os.environ.get("SCOREWIRE_SERVER")) and os.environ.get("SCOREWIRE_DATA_DIR")
     )
-    may_create = context.command.name in ("add", "retrieval", "tracking", "demo", "info")
+    may_create = context.command.name in ("add", "demo", "info", *kinds.NAMES)
     if folder and not may_create and not os.path.exists(os.path.join(os.path.expanduser(folder), "scorewire.sqlite")):
         raise InputError(f"there is no store in {folder}")  # rather than make an empty one for a mistyped name
     return context.with_resource(connect(server, **settings))
 
 
-def _option(*declarations: str, **attributes: Any) -> click.Option:
+def option(*declarations: str, **attributes: Any) -> click.Option:
     return click.Option(declarations, **attributes)
 
 
@@ -60,49 +64,52 @@ def given(**values: Any) -> dict[str, Any]:
 connection = group(
     "client",
     _connect,
-    _option("--server", metavar="HOST:PORT", help="A shared server. [env: SCOREWIRE_SERVER, SCOREWIRE_TOKEN]"),
-    _option("--ca", metavar="FILE", help="A certificate to trust. [env: SCOREWIRE_CA]"),
-    _option("--plaintext", is_flag=True, envvar="SCOREWIRE_PLAINTEXT", help="Send everything, token too, without TLS."),
-    _option("--timeout", type=float, metavar="SECONDS", help="Give up on a call after this long."),
-    _option("--retry-seconds", type=float, metavar="SECONDS", help="How long to wait for an unreachable server."),
-    _option("--data-dir", metavar="DIR", help="Without a server: the store to use. [env: SCOREWIRE_DATA_DIR]"),
+    option("--server", metavar="HOST:PORT", help="A shared server. [env: SCOREWIRE_SERVER, SCOREWIRE_TOKEN]"),
+    option("--ca", metavar="FILE", help="A certificate to trust. [env: SCOREWIRE_CA]"),
+    option("--plaintext", is_flag=True, envvar="SCOREWIRE_PLAINTEXT", help="Send everything, token too, without TLS."),
+    option("--timeout", type=float, metavar="SECONDS", help="Give up on a call after this long."),
+    option("--retry-seconds", type=float, metavar="SECONDS", help="How long to wait for an unreachable server."),
+    option("--data-dir", metavar="DIR", help="Without a server: the store to use. [env: SCOREWIRE_DATA_DIR]"),
 )
 resampling = group(
     "resampling",
     given,
-    _option("--resamples", type=int, metavar="N", help="Resamples for intervals and tests. [default: 2000]"),
-    _option("--seed", type=int, metavar="N", help="Their seed. [default: 0]"),
-    _option("--confidence", type=float, metavar="P", help="Coverage of intervals. [default: 0.95]"),
+    option("--resamples", type=int, metavar="N", help="Resamples for intervals and tests. [default: 2000]"),
+    option("--seed", type=int, metavar="N", help="Their seed. [default: 0]"),
+    option("--confidence", type=float, metavar="P", help="Coverage of intervals. [default: 0.95]"),
 )
+
+
+def _recording(tags: Sequence[str], **others: Any) -> dict[str, Any]:
+    pairs: dict[str, str] = {}
+    for tag in tags:
+        key, equals, value = (part.strip() for part in tag.partition("="))
+        if not equals or pairs.setdefault(key, value) != value:
+            raise InputError(f"--tag takes KEY=VALUE, once for each key, unlike {tag!r}")
+    return given(tags=pairs or None, **others)
+
+
 recording = group(
     "recording",
-    given,
-    _option("--dataset", metavar="NAME", help="A stored data set that supplies the labels or truth."),
-    _option("--record", metavar="RUN", help="Keep the result as a step of this run."),
-    _option("--step", type=int, metavar="N", help="The step to record. [default: 0]"),
-    _option("--replace", is_flag=True, help="Replace that step if it exists."),
+    _recording,
+    option("--dataset", metavar="NAME", help="A stored data set that supplies the labels or truth."),
+    option("--record", metavar="RUN", help="Keep the result as a step of this run."),
+    option("--step", type=int, metavar="N", help="The step to record. [default: 0]"),
+    option("--replace", is_flag=True, help="Replace that step if it exists."),
+    option("--tag", "tags", multiple=True, metavar="KEY=VALUE", help="A label for `scorewire table`. Repeat it."),
 )
-array_forms = group(
-    "forms",
-    given,
-    _option("--threshold", type=float, metavar="T", help="A bit is set above this value. [default: 0]"),
-    _option("--packed", type=choice("msb", "lsb"), help="Codes are packed bytes: msb as numpy.packbits, lsb as faiss."),
-    _option("--bits", type=int, metavar="N", help="Length of packed codes that do not fill their last byte."),
-    _option("--negative-labels", type=choice("unlabelled", "class"), help="What a negative class id means."),
-)
-items = click.option("--items", type=choice("rows", "columns"), help="How matrices lie, where their sizes cannot tell.")
 
 TABLE_OPTIONS = (
-    _option("--json", "as_json", is_flag=True, help="Print JSON instead of tables."),
-    _option(
+    option("--json", "as_json", is_flag=True, help="Print JSON instead of tables."),
+    option(
         "--format", "table_format", type=choice("text", "csv", "markdown", "latex"), default="text", help="Of tables."
     ),
 )
-PLOT_OPTIONS = (
-    _option("--plot", "plot_folder", metavar="DIR", help="Write plots into this folder."),
-    _option("--plot-format", type=choice("png", "svg", "pdf"), default="png", show_default=True),
-    _option("--plot-kinds", metavar="A,B", help="Only these plots, such as success,precision or pr_by_rank."),
-    _option("--plot-size", metavar="WxH", help="In inches, such as 3.5x3."),
-    _option("--dpi", type=int, metavar="N", help="Of PNG plots. [default: 300]"),
-    _option("--style", "styles", multiple=True, metavar="NAME=STYLE", help="A line's look, such as KCF=red,dashed,2."),
-)
+
+
+def split(names: str | Sequence[str] | None) -> list[str] | None:
+    """The names between the commas of an option, which may have been given several times. None if it was not given."""
+    if names is None or names == ():
+        return None
+    text = names if isinstance(names, str) else ",".join(names)
+    return [name.strip() for name in text.split(",") if name.strip()]

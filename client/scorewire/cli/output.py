@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 import sys
 import time
 from collections.abc import Iterable, Iterator, Sequence
@@ -15,37 +16,16 @@ from scorewire.errors import InputError
 from scorewire.printing import printable
 
 if TYPE_CHECKING:
-    from scorewire.client import Client
-    from scorewire.results import View
-    from scorewire.tables import Table
+    from scorewire.results import Result
+    from scorewire.tabular.table import Table
+    from scorewire.views import View
 
-_DASHES = {"-": "solid", "--": "dashed", ":": "dotted", "-.": "dashdot"}
 _BAR_AFTER_SECONDS = 0.5
 
 
 class Output:
-    def __init__(
-        self,
-        as_json: bool = False,
-        table_format: str = "text",
-        plot_folder: str | None = None,
-        plot_format: str = "png",
-        plot_kinds: str | None = None,
-        plot_size: str | None = None,
-        dpi: int | None = None,
-        styles: Sequence[str] = (),
-    ) -> None:
-        self.as_json, self._format, self.plot_folder = as_json, table_format, plot_folder
-        if plot_folder is None and (plot_kinds or plot_size or dpi or styles):
-            raise InputError("--plot-kinds, --plot-size, --dpi and --style need --plot DIR, the folder for the plots")
-        self.plot_kinds = split(plot_kinds)
-        self._plot_options: dict[str, Any] = {
-            "format": plot_format,
-            "kinds": self.plot_kinds,
-            "size": _size(plot_size) if plot_size else None,
-            "dpi": dpi,
-            "styles": dict(map(_style, styles)),
-        }
+    def __init__(self, as_json: bool = False, table_format: str = "text") -> None:
+        self.as_json, self._format = as_json, table_format
 
     def tables(self, asked: Sequence[str], usual: Sequence[str]) -> Sequence[str]:
         """The kinds of table to print. A CSV file holds one."""
@@ -62,24 +42,31 @@ class Output:
         else:
             click.echo("\n\n".join(table.render(self._format) for table in tables()))
         for text in notes:
-            note(f"note: {text}")
-
-    def plot(self, client: Client, results: Any, **options: Any) -> None:
-        if self.plot_folder is not None:
-            images = client.plot(results, self.plot_folder, **{**self._plot_options, **options})
-            note(f"wrote {', '.join(image.file_name for image in images)} in {self.plot_folder}")
+            note(f"note: {with_flags(text)}")
 
 
-tables_only = options.group("output", Output, *options.TABLE_OPTIONS)
-tables_and_plots = options.group("output", Output, *options.TABLE_OPTIONS, *options.PLOT_OPTIONS)
+table_options = options.group("output", Output, *options.TABLE_OPTIONS)
 
 
 def note(text: str) -> None:
     click.echo(printable(text), err=True)
 
 
-def split(names: str | None) -> list[str] | None:
-    return None if names is None else [name.strip() for name in names.split(",") if name.strip()]
+def routine_notes(result: Result) -> list[str]:
+    """The notes that were not printed as warnings when the result came."""
+    return [text for text in result.notes if text not in result.warnings]
+
+
+def with_flags(message: str) -> str:
+    """The message with the library's options, such as `top_k` or `packed='msb'`, spelt as flags."""
+
+    def flag(match: re.Match[str]) -> str:
+        name, value = match[1].replace("_", "-"), match[2]
+        spelt = {None: f"--{name}", "True": f"--{name}", "False": f"--no-{name}"}.get(value)
+        spelt = spelt or f"--{name} " + value.strip("'\"")
+        return spelt if spelt.split()[0] in options.FLAGS else match[0]
+
+    return re.sub(r"`([a-z_]+)(?:=([^`]+))?`", flag, message)
 
 
 @contextmanager
@@ -103,26 +90,3 @@ def progress(label: str) -> Iterator[Callable[[int, int], None] | None]:
         yield advance
         for bar in bars:
             advance(bar.length or 0, 0)
-
-
-def _size(text: str) -> tuple[float, float]:
-    try:
-        width, height = map(float, text.lower().split("x"))
-    except ValueError:
-        raise InputError(f"--plot-size is WIDTHxHEIGHT in inches, such as 3.5x3, not {text!r}") from None
-    return width, height
-
-
-def _style(text: str) -> tuple[str, dict[str, Any]]:
-    name, equals, parts = text.rpartition("=")
-    if not equals:
-        raise InputError(f"--style is NAME=STYLE, such as KCF=red,dashed,2, not {text!r}")
-    style: dict[str, Any] = {}
-    for part in split(parts.lower()) or ():
-        if part in _DASHES or part in _DASHES.values():
-            style["dash"] = _DASHES.get(part, part)
-        elif part.replace(".", "", 1).isdecimal():
-            style["width"] = float(part)
-        else:
-            style["color"] = part
-    return name, style

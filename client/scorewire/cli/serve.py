@@ -1,4 +1,4 @@
-"""`scorewire serve`, `init` and `info`."""
+"""`scorewire serve`, `init`, `backup` and `info`."""
 
 from __future__ import annotations
 
@@ -10,10 +10,10 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from scorewire.cli import options
-from scorewire.cli.output import Output, note, tables_only
+from scorewire.cli.output import Output, note, table_options
 
 if TYPE_CHECKING:
-    from scorewire.client import Client
+    from scorewire import Client
 
 _PATH = click.Path(path_type=Path)
 _POSITIVE = click.FloatRange(0, 1e9, min_open=True)
@@ -59,7 +59,7 @@ def serve(max_memory: float | None, **settings: Any) -> None:
 @click.option("--host", "hosts", multiple=True, metavar="NAME", help="A name or IP address of the server. Repeat it.")
 def init(data_dir: Path, hosts: Sequence[str]) -> None:
     """Prepare a data folder: a first administrator's token and, given hosts, a TLS certificate for them."""
-    from scorewire.client import connect
+    from scorewire import connect
     from scorewire.transport import embedded
 
     with connect(data_dir=data_dir) as client:
@@ -75,11 +75,22 @@ def init(data_dir: Path, hosts: Sequence[str]) -> None:
 
 
 @click.command()
-@tables_only
+@click.option("--data-dir", type=_PATH, required=True, envvar="SCOREWIRE_DATA_DIR", metavar="DIR")
+@click.argument("target", type=_PATH)
+def backup(data_dir: Path, target: Path) -> None:
+    """Copy a data folder into the new folder TARGET, even while a server uses it. To restore, serve the copy."""
+    from scorewire.transport import embedded
+
+    embedded.back_up(data_dir.expanduser(), target.expanduser())
+    note(f"wrote {target}, which holds the truth and the server's key: only you can read it")
+
+
+@click.command()
+@table_options
 @options.connection
 def info(client: Client, output: Output) -> None:
     """Show the service's version and limits."""
-    from scorewire.tables import Table
+    from scorewire.tabular.table import Table
 
     about = client.info()
     caption = f"scorewire {about.version}, {about.threads} threads, {'with a' if about.has_store else 'no'} store"

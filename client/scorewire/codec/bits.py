@@ -64,7 +64,7 @@ class CodePacker:
         if self._graded and not self._signed:
             raise CodecError(
                 f"{self._name} has no negative values and is not all 0 or 1: for sigmoid outputs set a threshold "
-                "(--threshold 0.5), and for packed bytes say that they are packed (--packed msb or lsb)"
+                "(`threshold=0.5`), and for packed bytes say that they are packed (`packed='msb'` or `packed='lsb'`)"
             )
         if self._signed and self._at_threshold:
             return [f"{self._name}: {self._at_threshold:,} exact zeros among signed values count as unset bits"]

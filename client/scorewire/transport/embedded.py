@@ -123,3 +123,11 @@ def make_certificate(data_dir: Path, hosts: Sequence[str]) -> Path:
 
     with _translated():
         return certificates.create(data_dir, hosts)
+
+
+def back_up(data_dir: Path, target: Path) -> None:
+    _require_server()
+    from scorewire_server.store import backup
+
+    with _translated():
+        backup.copy(data_dir, target)

@@ -14,13 +14,20 @@ _sym_db = _symbol_database.Default()
 
 
 
-DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x19scorewire/v1/common.proto\x12\x0cscorewire.v1\"?\n\x05\x43hunk\x12\x0c\n\x04\x64\x61ta\x18\x01 \x01(\x0c\x12\x18\n\x0btotal_bytes\x18\x02 \x01(\rH\x00\x88\x01\x01\x42\x0e\n\x0c_total_bytes\"@\n\tBootstrap\x12\x11\n\tresamples\x18\x01 \x01(\r\x12\x0c\n\x04seed\x18\x02 \x01(\r\x12\x12\n\nconfidence\x18\x03 \x01(\x01\"Q\n\x08Interval\x12\x0b\n\x03low\x18\x01 \x01(\x01\x12\x0c\n\x04high\x18\x02 \x01(\x01\x12*\n\tbootstrap\x18\x03 \x01(\x0b\x32\x17.scorewire.v1.Bootstrap\"\xa5\x01\n\nDifference\x12\r\n\x05\x66irst\x18\x01 \x01(\t\x12\x0e\n\x06second\x18\x02 \x01(\t\x12\x13\n\x0b\x66irst_score\x18\x03 \x01(\x01\x12\x14\n\x0csecond_score\x18\x04 \x01(\x01\x12\x12\n\ndifference\x18\x05 \x01(\x01\x12(\n\x08interval\x18\x06 \x01(\x0b\x32\x16.scorewire.v1.Interval\x12\x0f\n\x07p_value\x18\x07 \x01(\x01\"\\\n\nComparison\x12\x0e\n\x06\x66igure\x18\x01 \x01(\t\x12\x0f\n\x07samples\x18\x02 \x01(\r\x12-\n\x0b\x64ifferences\x18\x03 \x03(\x0b\x32\x18.scorewire.v1.Difference\"H\n\x06Record\x12\x0b\n\x03run\x18\x01 \x01(\t\x12\x0c\n\x04step\x18\x02 \x01(\r\x12\x0f\n\x07replace\x18\x03 \x01(\x08\x12\x12\n\nrequest_id\x18\x04 \x01(\tb\x06proto3')
+DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x19scorewire/v1/common.proto\x12\x0cscorewire.v1\"?\n\x05\x43hunk\x12\x0c\n\x04\x64\x61ta\x18\x01 \x01(\x0c\x12\x18\n\x0btotal_bytes\x18\x02 \x01(\rH\x00\x88\x01\x01\x42\x0e\n\x0c_total_bytes\"@\n\tBootstrap\x12\x11\n\tresamples\x18\x01 \x01(\r\x12\x0c\n\x04seed\x18\x02 \x01(\r\x12\x12\n\nconfidence\x18\x03 \x01(\x01\"Q\n\x08Interval\x12\x0b\n\x03low\x18\x01 \x01(\x01\x12\x0c\n\x04high\x18\x02 \x01(\x01\x12*\n\tbootstrap\x18\x03 \x01(\x0b\x32\x17.scorewire.v1.Bootstrap\"\xa5\x01\n\nDifference\x12\r\n\x05\x66irst\x18\x01 \x01(\t\x12\x0e\n\x06second\x18\x02 \x01(\t\x12\x13\n\x0b\x66irst_score\x18\x03 \x01(\x01\x12\x14\n\x0csecond_score\x18\x04 \x01(\x01\x12\x12\n\ndifference\x18\x05 \x01(\x01\x12(\n\x08interval\x18\x06 \x01(\x0b\x32\x16.scorewire.v1.Interval\x12\x0f\n\x07p_value\x18\x07 \x01(\x01\"j\n\nComparison\x12\x0e\n\x06\x66igure\x18\x01 \x01(\t\x12\x0f\n\x07samples\x18\x02 \x01(\r\x12-\n\x0b\x64ifferences\x18\x03 \x03(\x0b\x32\x18.scorewire.v1.Difference\x12\x0c\n\x04unit\x18\x04 \x01(\t\"H\n\x06Record\x12\x0b\n\x03run\x18\x01 \x01(\t\x12\x0c\n\x04step\x18\x02 \x01(\r\x12\x0f\n\x07replace\x18\x03 \x01(\x08\x12\x12\n\nrequest_id\x18\x04 \x01(\t\"\xff\x01\n\x08Identity\x12\x0c\n\x04kind\x18\x01 \x01(\t\x12\x30\n\x05rules\x18\x02 \x03(\x0b\x32!.scorewire.v1.Identity.RulesEntry\x12\r\n\x05truth\x18\x03 \x01(\t\x12\r\n\x05scope\x18\x04 \x01(\t\x12\x36\n\x08\x64ivision\x18\x05 \x03(\x0b\x32$.scorewire.v1.Identity.DivisionEntry\x1a,\n\nRulesEntry\x12\x0b\n\x03key\x18\x01 \x01(\t\x12\r\n\x05value\x18\x02 \x01(\t:\x02\x38\x01\x1a/\n\rDivisionEntry\x12\x0b\n\x03key\x18\x01 \x01(\t\x12\r\n\x05value\x18\x02 \x01(\t:\x02\x38\x01\"t\n\x06\x46igure\x12\x0c\n\x04name\x18\x01 \x01(\t\x12\r\n\x05label\x18\x02 \x01(\t\x12\r\n\x05value\x18\x03 \x01(\x01\x12\x10\n\x08headline\x18\x04 \x01(\x08\x12\x17\n\x0flower_is_better\x18\x05 \x01(\x08\x12\x13\n\x0bis_fraction\x18\x06 \x01(\x08\"\xfd\x01\n\x07Summary\x12\x0c\n\x04name\x18\x01 \x01(\t\x12(\n\x08identity\x18\x02 \x01(\x0b\x32\x16.scorewire.v1.Identity\x12\x11\n\tranked_by\x18\x03 \x01(\t\x12%\n\x07\x66igures\x18\x04 \x03(\x0b\x32\x14.scorewire.v1.Figure\x12\x12\n\ndefinition\x18\x05 \x01(\t\x12\x10\n\x08\x63overage\x18\x06 \x01(\t\x12-\n\x04tags\x18\x07 \x03(\x0b\x32\x1f.scorewire.v1.Summary.TagsEntry\x1a+\n\tTagsEntry\x12\x0b\n\x03key\x18\x01 \x01(\t\x12\r\n\x05value\x18\x02 \x01(\t:\x02\x38\x01\x42\x37\n\x0cscorewire.v1B\x0b\x43ommonProtoP\x01Z\x18scorewire/v1;scorewirev1b\x06proto3')
 
 _globals = globals()
 _builder.BuildMessageAndEnumDescriptors(DESCRIPTOR, _globals)
 _builder.BuildTopDescriptorsAndMessages(DESCRIPTOR, 'scorewire.v1.common_pb2', _globals)
 if _descriptor._USE_C_DESCRIPTORS == False:
-  DESCRIPTOR._options = None
+  _globals['DESCRIPTOR']._options = None
+  _globals['DESCRIPTOR']._serialized_options = b'\n\014scorewire.v1B\013CommonProtoP\001Z\030scorewire/v1;scorewirev1'
+  _globals['_IDENTITY_RULESENTRY']._options = None
+  _globals['_IDENTITY_RULESENTRY']._serialized_options = b'8\001'
+  _globals['_IDENTITY_DIVISIONENTRY']._options = None
+  _globals['_IDENTITY_DIVISIONENTRY']._serialized_options = b'8\001'
+  _globals['_SUMMARY_TAGSENTRY']._options = None
+  _globals['_SUMMARY_TAGSENTRY']._serialized_options = b'8\001'
   _globals['_CHUNK']._serialized_start=43
   _globals['_CHUNK']._serialized_end=106
   _globals['_BOOTSTRAP']._serialized_start=108
@@ -30,7 +37,19 @@ if _descriptor._USE_C_DESCRIPTORS == False:
   _globals['_DIFFERENCE']._serialized_start=258
   _globals['_DIFFERENCE']._serialized_end=423
   _globals['_COMPARISON']._serialized_start=425
-  _globals['_COMPARISON']._serialized_end=517
-  _globals['_RECORD']._serialized_start=519
-  _globals['_RECORD']._serialized_end=591
+  _globals['_COMPARISON']._serialized_end=531
+  _globals['_RECORD']._serialized_start=533
+  _globals['_RECORD']._serialized_end=605
+  _globals['_IDENTITY']._serialized_start=608
+  _globals['_IDENTITY']._serialized_end=863
+  _globals['_IDENTITY_RULESENTRY']._serialized_start=770
+  _globals['_IDENTITY_RULESENTRY']._serialized_end=814
+  _globals['_IDENTITY_DIVISIONENTRY']._serialized_start=816
+  _globals['_IDENTITY_DIVISIONENTRY']._serialized_end=863
+  _globals['_FIGURE']._serialized_start=865
+  _globals['_FIGURE']._serialized_end=981
+  _globals['_SUMMARY']._serialized_start=984
+  _globals['_SUMMARY']._serialized_end=1237
+  _globals['_SUMMARY_TAGSENTRY']._serialized_start=1194
+  _globals['_SUMMARY_TAGSENTRY']._serialized_end=1237
 # @@protoc_insertion_point(module_scope)

@@ -52,14 +52,16 @@ class Difference(_message.Message):
     def __init__(self, first: _Optional[str] = ..., second: _Optional[str] = ..., first_score: _Optional[float] = ..., second_score: _Optional[float] = ..., difference: _Optional[float] = ..., interval: _Optional[_Union[Interval, _Mapping]] = ..., p_value: _Optional[float] = ...) -> None: ...
 
 class Comparison(_message.Message):
-    __slots__ = ("figure", "samples", "differences")
+    __slots__ = ("figure", "samples", "differences", "unit")
     FIGURE_FIELD_NUMBER: _ClassVar[int]
     SAMPLES_FIELD_NUMBER: _ClassVar[int]
     DIFFERENCES_FIELD_NUMBER: _ClassVar[int]
+    UNIT_FIELD_NUMBER: _ClassVar[int]
     figure: str
     samples: int
     differences: _containers.RepeatedCompositeFieldContainer[Difference]
-    def __init__(self, figure: _Optional[str] = ..., samples: _Optional[int] = ..., differences: _Optional[_Iterable[_Union[Difference, _Mapping]]] = ...) -> None: ...
+    unit: str
+    def __init__(self, figure: _Optional[str] = ..., samples: _Optional[int] = ..., differences: _Optional[_Iterable[_Union[Difference, _Mapping]]] = ..., unit: _Optional[str] = ...) -> None: ...
 
 class Record(_message.Message):
     __slots__ = ("run", "step", "replace", "request_id")
@@ -72,3 +74,72 @@ class Record(_message.Message):
     replace: bool
     request_id: str
     def __init__(self, run: _Optional[str] = ..., step: _Optional[int] = ..., replace: bool = ..., request_id: _Optional[str] = ...) -> None: ...
+
+class Identity(_message.Message):
+    __slots__ = ("kind", "rules", "truth", "scope", "division")
+    class RulesEntry(_message.Message):
+        __slots__ = ("key", "value")
+        KEY_FIELD_NUMBER: _ClassVar[int]
+        VALUE_FIELD_NUMBER: _ClassVar[int]
+        key: str
+        value: str
+        def __init__(self, key: _Optional[str] = ..., value: _Optional[str] = ...) -> None: ...
+    class DivisionEntry(_message.Message):
+        __slots__ = ("key", "value")
+        KEY_FIELD_NUMBER: _ClassVar[int]
+        VALUE_FIELD_NUMBER: _ClassVar[int]
+        key: str
+        value: str
+        def __init__(self, key: _Optional[str] = ..., value: _Optional[str] = ...) -> None: ...
+    KIND_FIELD_NUMBER: _ClassVar[int]
+    RULES_FIELD_NUMBER: _ClassVar[int]
+    TRUTH_FIELD_NUMBER: _ClassVar[int]
+    SCOPE_FIELD_NUMBER: _ClassVar[int]
+    DIVISION_FIELD_NUMBER: _ClassVar[int]
+    kind: str
+    rules: _containers.ScalarMap[str, str]
+    truth: str
+    scope: str
+    division: _containers.ScalarMap[str, str]
+    def __init__(self, kind: _Optional[str] = ..., rules: _Optional[_Mapping[str, str]] = ..., truth: _Optional[str] = ..., scope: _Optional[str] = ..., division: _Optional[_Mapping[str, str]] = ...) -> None: ...
+
+class Figure(_message.Message):
+    __slots__ = ("name", "label", "value", "headline", "lower_is_better", "is_fraction")
+    NAME_FIELD_NUMBER: _ClassVar[int]
+    LABEL_FIELD_NUMBER: _ClassVar[int]
+    VALUE_FIELD_NUMBER: _ClassVar[int]
+    HEADLINE_FIELD_NUMBER: _ClassVar[int]
+    LOWER_IS_BETTER_FIELD_NUMBER: _ClassVar[int]
+    IS_FRACTION_FIELD_NUMBER: _ClassVar[int]
+    name: str
+    label: str
+    value: float
+    headline: bool
+    lower_is_better: bool
+    is_fraction: bool
+    def __init__(self, name: _Optional[str] = ..., label: _Optional[str] = ..., value: _Optional[float] = ..., headline: bool = ..., lower_is_better: bool = ..., is_fraction: bool = ...) -> None: ...
+
+class Summary(_message.Message):
+    __slots__ = ("name", "identity", "ranked_by", "figures", "definition", "coverage", "tags")
+    class TagsEntry(_message.Message):
+        __slots__ = ("key", "value")
+        KEY_FIELD_NUMBER: _ClassVar[int]
+        VALUE_FIELD_NUMBER: _ClassVar[int]
+        key: str
+        value: str
+        def __init__(self, key: _Optional[str] = ..., value: _Optional[str] = ...) -> None: ...
+    NAME_FIELD_NUMBER: _ClassVar[int]
+    IDENTITY_FIELD_NUMBER: _ClassVar[int]
+    RANKED_BY_FIELD_NUMBER: _ClassVar[int]
+    FIGURES_FIELD_NUMBER: _ClassVar[int]
+    DEFINITION_FIELD_NUMBER: _ClassVar[int]
+    COVERAGE_FIELD_NUMBER: _ClassVar[int]
+    TAGS_FIELD_NUMBER: _ClassVar[int]
+    name: str
+    identity: Identity
+    ranked_by: str
+    figures: _containers.RepeatedCompositeFieldContainer[Figure]
+    definition: str
+    coverage: str
+    tags: _containers.ScalarMap[str, str]
+    def __init__(self, name: _Optional[str] = ..., identity: _Optional[_Union[Identity, _Mapping]] = ..., ranked_by: _Optional[str] = ..., figures: _Optional[_Iterable[_Union[Figure, _Mapping]]] = ..., definition: _Optional[str] = ..., coverage: _Optional[str] = ..., tags: _Optional[_Mapping[str, str]] = ...) -> None: ...

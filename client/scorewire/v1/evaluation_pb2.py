@@ -13,54 +13,66 @@ _sym_db = _symbol_database.Default()
 
 
 from scorewire.v1 import common_pb2 as scorewire_dot_v1_dot_common__pb2
+from scorewire.v1 import mot_pb2 as scorewire_dot_v1_dot_mot__pb2
 from scorewire.v1 import plots_pb2 as scorewire_dot_v1_dot_plots__pb2
 from scorewire.v1 import retrieval_pb2 as scorewire_dot_v1_dot_retrieval__pb2
 from scorewire.v1 import tracking_pb2 as scorewire_dot_v1_dot_tracking__pb2
 
 
-DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x1dscorewire/v1/evaluation.proto\x12\x0cscorewire.v1\x1a\x19scorewire/v1/common.proto\x1a\x18scorewire/v1/plots.proto\x1a\x1cscorewire/v1/retrieval.proto\x1a\x1bscorewire/v1/tracking.proto\"\x10\n\x0eGetInfoRequest\"\xd3\x01\n\x0fGetInfoResponse\x12\x0f\n\x07version\x18\x01 \x01(\t\x12\x39\n\x06limits\x18\x02 \x03(\x0b\x32).scorewire.v1.GetInfoResponse.LimitsEntry\x12\x11\n\tprotocols\x18\x03 \x03(\t\x12\x11\n\thas_store\x18\x04 \x01(\x08\x12\x0f\n\x07threads\x18\x05 \x01(\r\x12\x0e\n\x06\x63\x61ller\x18\x06 \x01(\t\x1a-\n\x0bLimitsEntry\x12\x0b\n\x03key\x18\x01 \x01(\t\x12\r\n\x05value\x18\x02 \x01(\r:\x02\x38\x01\"z\n\x18\x45valuateRetrievalRequest\x12/\n\x07options\x18\x01 \x01(\x0b\x32\x1e.scorewire.v1.RetrievalOptions\x12-\n\x06\x61rrays\x18\x02 \x01(\x0b\x32\x1d.scorewire.v1.RetrievalArrays\"J\n\x19\x45valuateRetrievalResponse\x12-\n\x06result\x18\x01 \x01(\x0b\x32\x1d.scorewire.v1.RetrievalResult\"\xb5\x01\n\x16StreamRetrievalRequest\x12\x31\n\x07options\x18\x01 \x01(\x0b\x32\x1e.scorewire.v1.RetrievalOptionsH\x00\x12/\n\x06\x61rrays\x18\x02 \x01(\x0b\x32\x1d.scorewire.v1.RetrievalArraysH\x00\x12/\n\x06\x63ommit\x18\x03 \x01(\x0b\x32\x1d.scorewire.v1.RetrievalCommitH\x00\x42\x06\n\x04part\"\'\n\x08Progress\x12\x0c\n\x04\x64one\x18\x01 \x01(\r\x12\r\n\x05total\x18\x02 \x01(\r\"\xa4\x01\n\x17StreamRetrievalResponse\x12*\n\x08progress\x18\x01 \x01(\x0b\x32\x16.scorewire.v1.ProgressH\x00\x12/\n\x06result\x18\x02 \x01(\x0b\x32\x1d.scorewire.v1.RetrievalResultH\x00\x12$\n\x05\x63hunk\x18\x03 \x01(\x0b\x32\x13.scorewire.v1.ChunkH\x00\x42\x06\n\x04part\"o\n\x17\x45valuateTrackingRequest\x12.\n\x07options\x18\x01 \x01(\x0b\x32\x1d.scorewire.v1.TrackingOptions\x12$\n\x06\x66rames\x18\x02 \x01(\x0b\x32\x14.scorewire.v1.Frames\"H\n\x18\x45valuateTrackingResponse\x12,\n\x06result\x18\x01 \x01(\x0b\x32\x1c.scorewire.v1.TrackingResult\"\x16\n\x14RunningScoresRequest\"\xe0\x01\n\x15StreamTrackingRequest\x12\x30\n\x07options\x18\x01 \x01(\x0b\x32\x1d.scorewire.v1.TrackingOptionsH\x00\x12&\n\x06\x66rames\x18\x02 \x01(\x0b\x32\x14.scorewire.v1.FramesH\x00\x12\x35\n\x07running\x18\x03 \x01(\x0b\x32\".scorewire.v1.RunningScoresRequestH\x00\x12.\n\x06\x63ommit\x18\x04 \x01(\x0b\x32\x1c.scorewire.v1.TrackingCommitH\x00\x42\x06\n\x04part\"\xa7\x01\n\x16StreamTrackingResponse\x12/\n\x07running\x18\x01 \x01(\x0b\x32\x1c.scorewire.v1.TrackingResultH\x00\x12.\n\x06result\x18\x02 \x01(\x0b\x32\x1c.scorewire.v1.TrackingResultH\x00\x12$\n\x05\x63hunk\x18\x03 \x01(\x0b\x32\x13.scorewire.v1.ChunkH\x00\x42\x06\n\x04part\"\x9e\x01\n\x0e\x43ompareRequest\x12\x30\n\tretrieval\x18\x01 \x03(\x0b\x32\x1d.scorewire.v1.RetrievalResult\x12.\n\x08tracking\x18\x02 \x03(\x0b\x32\x1c.scorewire.v1.TrackingResult\x12*\n\tbootstrap\x18\x03 \x01(\x0b\x32\x17.scorewire.v1.Bootstrap\"?\n\x0f\x43ompareResponse\x12,\n\ncomparison\x18\x01 \x01(\x0b\x32\x18.scorewire.v1.Comparison\"I\n\x13\x43\x61llInChunksRequest\x12\x0e\n\x06method\x18\x01 \x01(\t\x12\"\n\x05\x63hunk\x18\x02 \x01(\x0b\x32\x13.scorewire.v1.Chunk\":\n\x14\x43\x61llInChunksResponse\x12\"\n\x05\x63hunk\x18\x01 \x01(\x0b\x32\x13.scorewire.v1.Chunk2\xcb\x05\n\x11\x45valuationService\x12\x46\n\x07GetInfo\x12\x1c.scorewire.v1.GetInfoRequest\x1a\x1d.scorewire.v1.GetInfoResponse\x12\x64\n\x11\x45valuateRetrieval\x12&.scorewire.v1.EvaluateRetrievalRequest\x1a\'.scorewire.v1.EvaluateRetrievalResponse\x12\x62\n\x0fStreamRetrieval\x12$.scorewire.v1.StreamRetrievalRequest\x1a%.scorewire.v1.StreamRetrievalResponse(\x01\x30\x01\x12\x61\n\x10\x45valuateTracking\x12%.scorewire.v1.EvaluateTrackingRequest\x1a&.scorewire.v1.EvaluateTrackingResponse\x12_\n\x0eStreamTracking\x12#.scorewire.v1.StreamTrackingRequest\x1a$.scorewire.v1.StreamTrackingResponse(\x01\x30\x01\x12\x46\n\x07\x43ompare\x12\x1c.scorewire.v1.CompareRequest\x1a\x1d.scorewire.v1.CompareResponse\x12=\n\x04Plot\x12\x19.scorewire.v1.PlotRequest\x1a\x1a.scorewire.v1.PlotResponse\x12Y\n\x0c\x43\x61llInChunks\x12!.scorewire.v1.CallInChunksRequest\x1a\".scorewire.v1.CallInChunksResponse(\x01\x30\x01\x62\x06proto3')
+DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x1dscorewire/v1/evaluation.proto\x12\x0cscorewire.v1\x1a\x19scorewire/v1/common.proto\x1a\x16scorewire/v1/mot.proto\x1a\x18scorewire/v1/plots.proto\x1a\x1cscorewire/v1/retrieval.proto\x1a\x1bscorewire/v1/tracking.proto\"+\n\x08KindInfo\x12\x0c\n\x04name\x18\x01 \x01(\t\x12\x11\n\tprotocols\x18\x02 \x03(\t\"\x10\n\x0eGetInfoRequest\"\xfa\x01\n\x0fGetInfoResponse\x12\x0f\n\x07version\x18\x01 \x01(\t\x12\x39\n\x06limits\x18\x02 \x03(\x0b\x32).scorewire.v1.GetInfoResponse.LimitsEntry\x12\x11\n\tprotocols\x18\x03 \x03(\t\x12\x11\n\thas_store\x18\x04 \x01(\x08\x12\x0f\n\x07threads\x18\x05 \x01(\r\x12\x0e\n\x06\x63\x61ller\x18\x06 \x01(\t\x12%\n\x05kinds\x18\x07 \x03(\x0b\x32\x16.scorewire.v1.KindInfo\x1a-\n\x0bLimitsEntry\x12\x0b\n\x03key\x18\x01 \x01(\t\x12\r\n\x05value\x18\x02 \x01(\r:\x02\x38\x01\"z\n\x18\x45valuateRetrievalRequest\x12/\n\x07options\x18\x01 \x01(\x0b\x32\x1e.scorewire.v1.RetrievalOptions\x12-\n\x06\x61rrays\x18\x02 \x01(\x0b\x32\x1d.scorewire.v1.RetrievalArrays\"J\n\x19\x45valuateRetrievalResponse\x12-\n\x06result\x18\x01 \x01(\x0b\x32\x1d.scorewire.v1.RetrievalResult\"\xb5\x01\n\x16StreamRetrievalRequest\x12\x31\n\x07options\x18\x01 \x01(\x0b\x32\x1e.scorewire.v1.RetrievalOptionsH\x00\x12/\n\x06\x61rrays\x18\x02 \x01(\x0b\x32\x1d.scorewire.v1.RetrievalArraysH\x00\x12/\n\x06\x63ommit\x18\x03 \x01(\x0b\x32\x1d.scorewire.v1.RetrievalCommitH\x00\x42\x06\n\x04part\"\'\n\x08Progress\x12\x0c\n\x04\x64one\x18\x01 \x01(\r\x12\r\n\x05total\x18\x02 \x01(\r\"\xa4\x01\n\x17StreamRetrievalResponse\x12*\n\x08progress\x18\x01 \x01(\x0b\x32\x16.scorewire.v1.ProgressH\x00\x12/\n\x06result\x18\x02 \x01(\x0b\x32\x1d.scorewire.v1.RetrievalResultH\x00\x12$\n\x05\x63hunk\x18\x03 \x01(\x0b\x32\x13.scorewire.v1.ChunkH\x00\x42\x06\n\x04part\"o\n\x17\x45valuateTrackingRequest\x12.\n\x07options\x18\x01 \x01(\x0b\x32\x1d.scorewire.v1.TrackingOptions\x12$\n\x06\x66rames\x18\x02 \x01(\x0b\x32\x14.scorewire.v1.Frames\"H\n\x18\x45valuateTrackingResponse\x12,\n\x06result\x18\x01 \x01(\x0b\x32\x1c.scorewire.v1.TrackingResult\"\x16\n\x14RunningScoresRequest\"\xe0\x01\n\x15StreamTrackingRequest\x12\x30\n\x07options\x18\x01 \x01(\x0b\x32\x1d.scorewire.v1.TrackingOptionsH\x00\x12&\n\x06\x66rames\x18\x02 \x01(\x0b\x32\x14.scorewire.v1.FramesH\x00\x12\x35\n\x07running\x18\x03 \x01(\x0b\x32\".scorewire.v1.RunningScoresRequestH\x00\x12.\n\x06\x63ommit\x18\x04 \x01(\x0b\x32\x1c.scorewire.v1.TrackingCommitH\x00\x42\x06\n\x04part\"\xa7\x01\n\x16StreamTrackingResponse\x12/\n\x07running\x18\x01 \x01(\x0b\x32\x1c.scorewire.v1.TrackingResultH\x00\x12.\n\x06result\x18\x02 \x01(\x0b\x32\x1c.scorewire.v1.TrackingResultH\x00\x12$\n\x05\x63hunk\x18\x03 \x01(\x0b\x32\x13.scorewire.v1.ChunkH\x00\x42\x06\n\x04part\"h\n\x12\x45valuateMotRequest\x12)\n\x07options\x18\x01 \x01(\x0b\x32\x18.scorewire.v1.MotOptions\x12\'\n\x06\x66rames\x18\x02 \x01(\x0b\x32\x17.scorewire.v1.MotFrames\">\n\x13\x45valuateMotResponse\x12\'\n\x06result\x18\x01 \x01(\x0b\x32\x17.scorewire.v1.MotResult\"\xd4\x01\n\x10StreamMotRequest\x12+\n\x07options\x18\x01 \x01(\x0b\x32\x18.scorewire.v1.MotOptionsH\x00\x12)\n\x06\x66rames\x18\x02 \x01(\x0b\x32\x17.scorewire.v1.MotFramesH\x00\x12\x35\n\x07running\x18\x03 \x01(\x0b\x32\".scorewire.v1.RunningScoresRequestH\x00\x12)\n\x06\x63ommit\x18\x04 \x01(\x0b\x32\x17.scorewire.v1.MotCommitH\x00\x42\x06\n\x04part\"\x98\x01\n\x11StreamMotResponse\x12*\n\x07running\x18\x01 \x01(\x0b\x32\x17.scorewire.v1.MotResultH\x00\x12)\n\x06result\x18\x02 \x01(\x0b\x32\x17.scorewire.v1.MotResultH\x00\x12$\n\x05\x63hunk\x18\x03 \x01(\x0b\x32\x13.scorewire.v1.ChunkH\x00\x42\x06\n\x04part\"\xc4\x01\n\x0e\x43ompareRequest\x12\x30\n\tretrieval\x18\x01 \x03(\x0b\x32\x1d.scorewire.v1.RetrievalResult\x12.\n\x08tracking\x18\x02 \x03(\x0b\x32\x1c.scorewire.v1.TrackingResult\x12*\n\tbootstrap\x18\x03 \x01(\x0b\x32\x17.scorewire.v1.Bootstrap\x12$\n\x03mot\x18\x04 \x03(\x0b\x32\x17.scorewire.v1.MotResult\"?\n\x0f\x43ompareResponse\x12,\n\ncomparison\x18\x01 \x01(\x0b\x32\x18.scorewire.v1.Comparison\"I\n\x13\x43\x61llInChunksRequest\x12\x0e\n\x06method\x18\x01 \x01(\t\x12\"\n\x05\x63hunk\x18\x02 \x01(\x0b\x32\x13.scorewire.v1.Chunk\":\n\x14\x43\x61llInChunksResponse\x12\"\n\x05\x63hunk\x18\x01 \x01(\x0b\x32\x13.scorewire.v1.Chunk2\xf1\x06\n\x11\x45valuationService\x12\x46\n\x07GetInfo\x12\x1c.scorewire.v1.GetInfoRequest\x1a\x1d.scorewire.v1.GetInfoResponse\x12\x64\n\x11\x45valuateRetrieval\x12&.scorewire.v1.EvaluateRetrievalRequest\x1a\'.scorewire.v1.EvaluateRetrievalResponse\x12\x62\n\x0fStreamRetrieval\x12$.scorewire.v1.StreamRetrievalRequest\x1a%.scorewire.v1.StreamRetrievalResponse(\x01\x30\x01\x12\x61\n\x10\x45valuateTracking\x12%.scorewire.v1.EvaluateTrackingRequest\x1a&.scorewire.v1.EvaluateTrackingResponse\x12_\n\x0eStreamTracking\x12#.scorewire.v1.StreamTrackingRequest\x1a$.scorewire.v1.StreamTrackingResponse(\x01\x30\x01\x12R\n\x0b\x45valuateMot\x12 .scorewire.v1.EvaluateMotRequest\x1a!.scorewire.v1.EvaluateMotResponse\x12P\n\tStreamMot\x12\x1e.scorewire.v1.StreamMotRequest\x1a\x1f.scorewire.v1.StreamMotResponse(\x01\x30\x01\x12\x46\n\x07\x43ompare\x12\x1c.scorewire.v1.CompareRequest\x1a\x1d.scorewire.v1.CompareResponse\x12=\n\x04Plot\x12\x19.scorewire.v1.PlotRequest\x1a\x1a.scorewire.v1.PlotResponse\x12Y\n\x0c\x43\x61llInChunks\x12!.scorewire.v1.CallInChunksRequest\x1a\".scorewire.v1.CallInChunksResponse(\x01\x30\x01\x42;\n\x0cscorewire.v1B\x0f\x45valuationProtoP\x01Z\x18scorewire/v1;scorewirev1b\x06proto3')
 
 _globals = globals()
 _builder.BuildMessageAndEnumDescriptors(DESCRIPTOR, _globals)
 _builder.BuildTopDescriptorsAndMessages(DESCRIPTOR, 'scorewire.v1.evaluation_pb2', _globals)
 if _descriptor._USE_C_DESCRIPTORS == False:
-  DESCRIPTOR._options = None
+  _globals['DESCRIPTOR']._options = None
+  _globals['DESCRIPTOR']._serialized_options = b'\n\014scorewire.v1B\017EvaluationProtoP\001Z\030scorewire/v1;scorewirev1'
   _globals['_GETINFORESPONSE_LIMITSENTRY']._options = None
   _globals['_GETINFORESPONSE_LIMITSENTRY']._serialized_options = b'8\001'
-  _globals['_GETINFOREQUEST']._serialized_start=159
-  _globals['_GETINFOREQUEST']._serialized_end=175
-  _globals['_GETINFORESPONSE']._serialized_start=178
-  _globals['_GETINFORESPONSE']._serialized_end=389
-  _globals['_GETINFORESPONSE_LIMITSENTRY']._serialized_start=344
-  _globals['_GETINFORESPONSE_LIMITSENTRY']._serialized_end=389
-  _globals['_EVALUATERETRIEVALREQUEST']._serialized_start=391
-  _globals['_EVALUATERETRIEVALREQUEST']._serialized_end=513
-  _globals['_EVALUATERETRIEVALRESPONSE']._serialized_start=515
-  _globals['_EVALUATERETRIEVALRESPONSE']._serialized_end=589
-  _globals['_STREAMRETRIEVALREQUEST']._serialized_start=592
-  _globals['_STREAMRETRIEVALREQUEST']._serialized_end=773
-  _globals['_PROGRESS']._serialized_start=775
-  _globals['_PROGRESS']._serialized_end=814
-  _globals['_STREAMRETRIEVALRESPONSE']._serialized_start=817
-  _globals['_STREAMRETRIEVALRESPONSE']._serialized_end=981
-  _globals['_EVALUATETRACKINGREQUEST']._serialized_start=983
-  _globals['_EVALUATETRACKINGREQUEST']._serialized_end=1094
-  _globals['_EVALUATETRACKINGRESPONSE']._serialized_start=1096
-  _globals['_EVALUATETRACKINGRESPONSE']._serialized_end=1168
-  _globals['_RUNNINGSCORESREQUEST']._serialized_start=1170
-  _globals['_RUNNINGSCORESREQUEST']._serialized_end=1192
-  _globals['_STREAMTRACKINGREQUEST']._serialized_start=1195
-  _globals['_STREAMTRACKINGREQUEST']._serialized_end=1419
-  _globals['_STREAMTRACKINGRESPONSE']._serialized_start=1422
-  _globals['_STREAMTRACKINGRESPONSE']._serialized_end=1589
-  _globals['_COMPAREREQUEST']._serialized_start=1592
-  _globals['_COMPAREREQUEST']._serialized_end=1750
-  _globals['_COMPARERESPONSE']._serialized_start=1752
-  _globals['_COMPARERESPONSE']._serialized_end=1815
-  _globals['_CALLINCHUNKSREQUEST']._serialized_start=1817
-  _globals['_CALLINCHUNKSREQUEST']._serialized_end=1890
-  _globals['_CALLINCHUNKSRESPONSE']._serialized_start=1892
-  _globals['_CALLINCHUNKSRESPONSE']._serialized_end=1950
-  _globals['_EVALUATIONSERVICE']._serialized_start=1953
-  _globals['_EVALUATIONSERVICE']._serialized_end=2668
+  _globals['_KINDINFO']._serialized_start=183
+  _globals['_KINDINFO']._serialized_end=226
+  _globals['_GETINFOREQUEST']._serialized_start=228
+  _globals['_GETINFOREQUEST']._serialized_end=244
+  _globals['_GETINFORESPONSE']._serialized_start=247
+  _globals['_GETINFORESPONSE']._serialized_end=497
+  _globals['_GETINFORESPONSE_LIMITSENTRY']._serialized_start=452
+  _globals['_GETINFORESPONSE_LIMITSENTRY']._serialized_end=497
+  _globals['_EVALUATERETRIEVALREQUEST']._serialized_start=499
+  _globals['_EVALUATERETRIEVALREQUEST']._serialized_end=621
+  _globals['_EVALUATERETRIEVALRESPONSE']._serialized_start=623
+  _globals['_EVALUATERETRIEVALRESPONSE']._serialized_end=697
+  _globals['_STREAMRETRIEVALREQUEST']._serialized_start=700
+  _globals['_STREAMRETRIEVALREQUEST']._serialized_end=881
+  _globals['_PROGRESS']._serialized_start=883
+  _globals['_PROGRESS']._serialized_end=922
+  _globals['_STREAMRETRIEVALRESPONSE']._serialized_start=925
+  _globals['_STREAMRETRIEVALRESPONSE']._serialized_end=1089
+  _globals['_EVALUATETRACKINGREQUEST']._serialized_start=1091
+  _globals['_EVALUATETRACKINGREQUEST']._serialized_end=1202
+  _globals['_EVALUATETRACKINGRESPONSE']._serialized_start=1204
+  _globals['_EVALUATETRACKINGRESPONSE']._serialized_end=1276
+  _globals['_RUNNINGSCORESREQUEST']._serialized_start=1278
+  _globals['_RUNNINGSCORESREQUEST']._serialized_end=1300
+  _globals['_STREAMTRACKINGREQUEST']._serialized_start=1303
+  _globals['_STREAMTRACKINGREQUEST']._serialized_end=1527
+  _globals['_STREAMTRACKINGRESPONSE']._serialized_start=1530
+  _globals['_STREAMTRACKINGRESPONSE']._serialized_end=1697
+  _globals['_EVALUATEMOTREQUEST']._serialized_start=1699
+  _globals['_EVALUATEMOTREQUEST']._serialized_end=1803
+  _globals['_EVALUATEMOTRESPONSE']._serialized_start=1805
+  _globals['_EVALUATEMOTRESPONSE']._serialized_end=1867
+  _globals['_STREAMMOTREQUEST']._serialized_start=1870
+  _globals['_STREAMMOTREQUEST']._serialized_end=2082
+  _globals['_STREAMMOTRESPONSE']._serialized_start=2085
+  _globals['_STREAMMOTRESPONSE']._serialized_end=2237
+  _globals['_COMPAREREQUEST']._serialized_start=2240
+  _globals['_COMPAREREQUEST']._serialized_end=2436
+  _globals['_COMPARERESPONSE']._serialized_start=2438
+  _globals['_COMPARERESPONSE']._serialized_end=2501
+  _globals['_CALLINCHUNKSREQUEST']._serialized_start=2503
+  _globals['_CALLINCHUNKSREQUEST']._serialized_end=2576
+  _globals['_CALLINCHUNKSRESPONSE']._serialized_start=2578
+  _globals['_CALLINCHUNKSRESPONSE']._serialized_end=2636
+  _globals['_EVALUATIONSERVICE']._serialized_start=2639
+  _globals['_EVALUATIONSERVICE']._serialized_end=3520
 # @@protoc_insertion_point(module_scope)

@@ -1,4 +1,5 @@
 from scorewire.v1 import common_pb2 as _common_pb2
+from scorewire.v1 import mot_pb2 as _mot_pb2
 from scorewire.v1 import plots_pb2 as _plots_pb2
 from scorewire.v1 import retrieval_pb2 as _retrieval_pb2
 from scorewire.v1 import tracking_pb2 as _tracking_pb2
@@ -9,12 +10,20 @@ from typing import ClassVar as _ClassVar, Iterable as _Iterable, Mapping as _Map
 
 DESCRIPTOR: _descriptor.FileDescriptor
 
+class KindInfo(_message.Message):
+    __slots__ = ("name", "protocols")
+    NAME_FIELD_NUMBER: _ClassVar[int]
+    PROTOCOLS_FIELD_NUMBER: _ClassVar[int]
+    name: str
+    protocols: _containers.RepeatedScalarFieldContainer[str]
+    def __init__(self, name: _Optional[str] = ..., protocols: _Optional[_Iterable[str]] = ...) -> None: ...
+
 class GetInfoRequest(_message.Message):
     __slots__ = ()
     def __init__(self) -> None: ...
 
 class GetInfoResponse(_message.Message):
-    __slots__ = ("version", "limits", "protocols", "has_store", "threads", "caller")
+    __slots__ = ("version", "limits", "protocols", "has_store", "threads", "caller", "kinds")
     class LimitsEntry(_message.Message):
         __slots__ = ("key", "value")
         KEY_FIELD_NUMBER: _ClassVar[int]
@@ -28,13 +37,15 @@ class GetInfoResponse(_message.Message):
     HAS_STORE_FIELD_NUMBER: _ClassVar[int]
     THREADS_FIELD_NUMBER: _ClassVar[int]
     CALLER_FIELD_NUMBER: _ClassVar[int]
+    KINDS_FIELD_NUMBER: _ClassVar[int]
     version: str
     limits: _containers.ScalarMap[str, int]
     protocols: _containers.RepeatedScalarFieldContainer[str]
     has_store: bool
     threads: int
     caller: str
-    def __init__(self, version: _Optional[str] = ..., limits: _Optional[_Mapping[str, int]] = ..., protocols: _Optional[_Iterable[str]] = ..., has_store: bool = ..., threads: _Optional[int] = ..., caller: _Optional[str] = ...) -> None: ...
+    kinds: _containers.RepeatedCompositeFieldContainer[KindInfo]
+    def __init__(self, version: _Optional[str] = ..., limits: _Optional[_Mapping[str, int]] = ..., protocols: _Optional[_Iterable[str]] = ..., has_store: bool = ..., threads: _Optional[int] = ..., caller: _Optional[str] = ..., kinds: _Optional[_Iterable[_Union[KindInfo, _Mapping]]] = ...) -> None: ...
 
 class EvaluateRetrievalRequest(_message.Message):
     __slots__ = ("options", "arrays")
@@ -118,15 +129,53 @@ class StreamTrackingResponse(_message.Message):
     chunk: _common_pb2.Chunk
     def __init__(self, running: _Optional[_Union[_tracking_pb2.TrackingResult, _Mapping]] = ..., result: _Optional[_Union[_tracking_pb2.TrackingResult, _Mapping]] = ..., chunk: _Optional[_Union[_common_pb2.Chunk, _Mapping]] = ...) -> None: ...
 
+class EvaluateMotRequest(_message.Message):
+    __slots__ = ("options", "frames")
+    OPTIONS_FIELD_NUMBER: _ClassVar[int]
+    FRAMES_FIELD_NUMBER: _ClassVar[int]
+    options: _mot_pb2.MotOptions
+    frames: _mot_pb2.MotFrames
+    def __init__(self, options: _Optional[_Union[_mot_pb2.MotOptions, _Mapping]] = ..., frames: _Optional[_Union[_mot_pb2.MotFrames, _Mapping]] = ...) -> None: ...
+
+class EvaluateMotResponse(_message.Message):
+    __slots__ = ("result",)
+    RESULT_FIELD_NUMBER: _ClassVar[int]
+    result: _mot_pb2.MotResult
+    def __init__(self, result: _Optional[_Union[_mot_pb2.MotResult, _Mapping]] = ...) -> None: ...
+
+class StreamMotRequest(_message.Message):
+    __slots__ = ("options", "frames", "running", "commit")
+    OPTIONS_FIELD_NUMBER: _ClassVar[int]
+    FRAMES_FIELD_NUMBER: _ClassVar[int]
+    RUNNING_FIELD_NUMBER: _ClassVar[int]
+    COMMIT_FIELD_NUMBER: _ClassVar[int]
+    options: _mot_pb2.MotOptions
+    frames: _mot_pb2.MotFrames
+    running: RunningScoresRequest
+    commit: _mot_pb2.MotCommit
+    def __init__(self, options: _Optional[_Union[_mot_pb2.MotOptions, _Mapping]] = ..., frames: _Optional[_Union[_mot_pb2.MotFrames, _Mapping]] = ..., running: _Optional[_Union[RunningScoresRequest, _Mapping]] = ..., commit: _Optional[_Union[_mot_pb2.MotCommit, _Mapping]] = ...) -> None: ...
+
+class StreamMotResponse(_message.Message):
+    __slots__ = ("running", "result", "chunk")
+    RUNNING_FIELD_NUMBER: _ClassVar[int]
+    RESULT_FIELD_NUMBER: _ClassVar[int]
+    CHUNK_FIELD_NUMBER: _ClassVar[int]
+    running: _mot_pb2.MotResult
+    result: _mot_pb2.MotResult
+    chunk: _common_pb2.Chunk
+    def __init__(self, running: _Optional[_Union[_mot_pb2.MotResult, _Mapping]] = ..., result: _Optional[_Union[_mot_pb2.MotResult, _Mapping]] = ..., chunk: _Optional[_Union[_common_pb2.Chunk, _Mapping]] = ...) -> None: ...
+
 class CompareRequest(_message.Message):
-    __slots__ = ("retrieval", "tracking", "bootstrap")
+    __slots__ = ("retrieval", "tracking", "bootstrap", "mot")
     RETRIEVAL_FIELD_NUMBER: _ClassVar[int]
     TRACKING_FIELD_NUMBER: _ClassVar[int]
     BOOTSTRAP_FIELD_NUMBER: _ClassVar[int]
+    MOT_FIELD_NUMBER: _ClassVar[int]
     retrieval: _containers.RepeatedCompositeFieldContainer[_retrieval_pb2.RetrievalResult]
     tracking: _containers.RepeatedCompositeFieldContainer[_tracking_pb2.TrackingResult]
     bootstrap: _common_pb2.Bootstrap
-    def __init__(self, retrieval: _Optional[_Iterable[_Union[_retrieval_pb2.RetrievalResult, _Mapping]]] = ..., tracking: _Optional[_Iterable[_Union[_tracking_pb2.TrackingResult, _Mapping]]] = ..., bootstrap: _Optional[_Union[_common_pb2.Bootstrap, _Mapping]] = ...) -> None: ...
+    mot: _containers.RepeatedCompositeFieldContainer[_mot_pb2.MotResult]
+    def __init__(self, retrieval: _Optional[_Iterable[_Union[_retrieval_pb2.RetrievalResult, _Mapping]]] = ..., tracking: _Optional[_Iterable[_Union[_tracking_pb2.TrackingResult, _Mapping]]] = ..., bootstrap: _Optional[_Union[_common_pb2.Bootstrap, _Mapping]] = ..., mot: _Optional[_Iterable[_Union[_mot_pb2.MotResult, _Mapping]]] = ...) -> None: ...
 
 class CompareResponse(_message.Message):
     __slots__ = ("comparison",)

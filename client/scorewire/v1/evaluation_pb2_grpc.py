@@ -41,6 +41,16 @@ class EvaluationServiceStub(object):
                 request_serializer=scorewire_dot_v1_dot_evaluation__pb2.StreamTrackingRequest.SerializeToString,
                 response_deserializer=scorewire_dot_v1_dot_evaluation__pb2.StreamTrackingResponse.FromString,
                 )
+        self.EvaluateMot = channel.unary_unary(
+                '/scorewire.v1.EvaluationService/EvaluateMot',
+                request_serializer=scorewire_dot_v1_dot_evaluation__pb2.EvaluateMotRequest.SerializeToString,
+                response_deserializer=scorewire_dot_v1_dot_evaluation__pb2.EvaluateMotResponse.FromString,
+                )
+        self.StreamMot = channel.stream_stream(
+                '/scorewire.v1.EvaluationService/StreamMot',
+                request_serializer=scorewire_dot_v1_dot_evaluation__pb2.StreamMotRequest.SerializeToString,
+                response_deserializer=scorewire_dot_v1_dot_evaluation__pb2.StreamMotResponse.FromString,
+                )
         self.Compare = channel.unary_unary(
                 '/scorewire.v1.EvaluationService/Compare',
                 request_serializer=scorewire_dot_v1_dot_evaluation__pb2.CompareRequest.SerializeToString,
@@ -97,6 +107,20 @@ class EvaluationServiceServicer(object):
         context.set_details('Method not implemented!')
         raise NotImplementedError('Method not implemented!')
 
+    def EvaluateMot(self, request, context):
+        """Scores a multi-object job that fits in one message.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def StreamMot(self, request_iterator, context):
+        """Scores frames of many objects as they come: options, then frames and requests for running scores, then a commit.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
     def Compare(self, request, context):
         """Compares methods on the same queries, or trackers on the same sequences, in pairs.
         """
@@ -145,6 +169,16 @@ def add_EvaluationServiceServicer_to_server(servicer, server):
                     servicer.StreamTracking,
                     request_deserializer=scorewire_dot_v1_dot_evaluation__pb2.StreamTrackingRequest.FromString,
                     response_serializer=scorewire_dot_v1_dot_evaluation__pb2.StreamTrackingResponse.SerializeToString,
+            ),
+            'EvaluateMot': grpc.unary_unary_rpc_method_handler(
+                    servicer.EvaluateMot,
+                    request_deserializer=scorewire_dot_v1_dot_evaluation__pb2.EvaluateMotRequest.FromString,
+                    response_serializer=scorewire_dot_v1_dot_evaluation__pb2.EvaluateMotResponse.SerializeToString,
+            ),
+            'StreamMot': grpc.stream_stream_rpc_method_handler(
+                    servicer.StreamMot,
+                    request_deserializer=scorewire_dot_v1_dot_evaluation__pb2.StreamMotRequest.FromString,
+                    response_serializer=scorewire_dot_v1_dot_evaluation__pb2.StreamMotResponse.SerializeToString,
             ),
             'Compare': grpc.unary_unary_rpc_method_handler(
                     servicer.Compare,
@@ -254,6 +288,40 @@ class EvaluationService(object):
         return grpc.experimental.stream_stream(request_iterator, target, '/scorewire.v1.EvaluationService/StreamTracking',
             scorewire_dot_v1_dot_evaluation__pb2.StreamTrackingRequest.SerializeToString,
             scorewire_dot_v1_dot_evaluation__pb2.StreamTrackingResponse.FromString,
+            options, channel_credentials,
+            insecure, call_credentials, compression, wait_for_ready, timeout, metadata)
+
+    @staticmethod
+    def EvaluateMot(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(request, target, '/scorewire.v1.EvaluationService/EvaluateMot',
+            scorewire_dot_v1_dot_evaluation__pb2.EvaluateMotRequest.SerializeToString,
+            scorewire_dot_v1_dot_evaluation__pb2.EvaluateMotResponse.FromString,
+            options, channel_credentials,
+            insecure, call_credentials, compression, wait_for_ready, timeout, metadata)
+
+    @staticmethod
+    def StreamMot(request_iterator,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.stream_stream(request_iterator, target, '/scorewire.v1.EvaluationService/StreamMot',
+            scorewire_dot_v1_dot_evaluation__pb2.StreamMotRequest.SerializeToString,
+            scorewire_dot_v1_dot_evaluation__pb2.StreamMotResponse.FromString,
             options, channel_credentials,
             insecure, call_credentials, compression, wait_for_ready, timeout, metadata)
 

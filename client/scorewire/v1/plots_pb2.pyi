@@ -1,3 +1,4 @@
+from scorewire.v1 import mot_pb2 as _mot_pb2
 from scorewire.v1 import retrieval_pb2 as _retrieval_pb2
 from scorewire.v1 import store_pb2 as _store_pb2
 from scorewire.v1 import tracking_pb2 as _tracking_pb2
@@ -23,6 +24,9 @@ class PlotKind(int, metaclass=_enum_type_wrapper.EnumTypeWrapper):
     PLOT_KIND_ERROR_BY_FRAME: _ClassVar[PlotKind]
     PLOT_KIND_ATTRIBUTES: _ClassVar[PlotKind]
     PLOT_KIND_STEPS: _ClassVar[PlotKind]
+    PLOT_KIND_HOTA_BY_ALPHA: _ClassVar[PlotKind]
+    PLOT_KIND_DETECTION_ASSOCIATION: _ClassVar[PlotKind]
+    PLOT_KIND_TIMELINE: _ClassVar[PlotKind]
 
 class ImageFormat(int, metaclass=_enum_type_wrapper.EnumTypeWrapper):
     __slots__ = ()
@@ -42,6 +46,9 @@ PLOT_KIND_OVERLAP_BY_FRAME: PlotKind
 PLOT_KIND_ERROR_BY_FRAME: PlotKind
 PLOT_KIND_ATTRIBUTES: PlotKind
 PLOT_KIND_STEPS: PlotKind
+PLOT_KIND_HOTA_BY_ALPHA: PlotKind
+PLOT_KIND_DETECTION_ASSOCIATION: PlotKind
+PLOT_KIND_TIMELINE: PlotKind
 IMAGE_FORMAT_UNSPECIFIED: ImageFormat
 IMAGE_FORMAT_PNG: ImageFormat
 IMAGE_FORMAT_SVG: ImageFormat
@@ -60,7 +67,7 @@ class LineStyle(_message.Message):
     def __init__(self, name: _Optional[str] = ..., color: _Optional[str] = ..., dash: _Optional[str] = ..., width: _Optional[float] = ...) -> None: ...
 
 class PlotRequest(_message.Message):
-    __slots__ = ("retrieval", "tracking", "runs", "kinds", "sequence", "format", "width", "height", "dpi", "styles")
+    __slots__ = ("retrieval", "tracking", "runs", "kinds", "sequence", "format", "width", "height", "dpi", "styles", "mot")
     RETRIEVAL_FIELD_NUMBER: _ClassVar[int]
     TRACKING_FIELD_NUMBER: _ClassVar[int]
     RUNS_FIELD_NUMBER: _ClassVar[int]
@@ -71,6 +78,7 @@ class PlotRequest(_message.Message):
     HEIGHT_FIELD_NUMBER: _ClassVar[int]
     DPI_FIELD_NUMBER: _ClassVar[int]
     STYLES_FIELD_NUMBER: _ClassVar[int]
+    MOT_FIELD_NUMBER: _ClassVar[int]
     retrieval: _containers.RepeatedCompositeFieldContainer[_retrieval_pb2.RetrievalResult]
     tracking: _containers.RepeatedCompositeFieldContainer[_tracking_pb2.TrackingResult]
     runs: _containers.RepeatedCompositeFieldContainer[_store_pb2.Run]
@@ -81,7 +89,8 @@ class PlotRequest(_message.Message):
     height: float
     dpi: int
     styles: _containers.RepeatedCompositeFieldContainer[LineStyle]
-    def __init__(self, retrieval: _Optional[_Iterable[_Union[_retrieval_pb2.RetrievalResult, _Mapping]]] = ..., tracking: _Optional[_Iterable[_Union[_tracking_pb2.TrackingResult, _Mapping]]] = ..., runs: _Optional[_Iterable[_Union[_store_pb2.Run, _Mapping]]] = ..., kinds: _Optional[_Iterable[_Union[PlotKind, str]]] = ..., sequence: _Optional[str] = ..., format: _Optional[_Union[ImageFormat, str]] = ..., width: _Optional[float] = ..., height: _Optional[float] = ..., dpi: _Optional[int] = ..., styles: _Optional[_Iterable[_Union[LineStyle, _Mapping]]] = ...) -> None: ...
+    mot: _containers.RepeatedCompositeFieldContainer[_mot_pb2.MotResult]
+    def __init__(self, retrieval: _Optional[_Iterable[_Union[_retrieval_pb2.RetrievalResult, _Mapping]]] = ..., tracking: _Optional[_Iterable[_Union[_tracking_pb2.TrackingResult, _Mapping]]] = ..., runs: _Optional[_Iterable[_Union[_store_pb2.Run, _Mapping]]] = ..., kinds: _Optional[_Iterable[_Union[PlotKind, str]]] = ..., sequence: _Optional[str] = ..., format: _Optional[_Union[ImageFormat, str]] = ..., width: _Optional[float] = ..., height: _Optional[float] = ..., dpi: _Optional[int] = ..., styles: _Optional[_Iterable[_Union[LineStyle, _Mapping]]] = ..., mot: _Optional[_Iterable[_Union[_mot_pb2.MotResult, _Mapping]]] = ...) -> None: ...
 
 class Image(_message.Message):
     __slots__ = ("file_name", "media_type", "data")

@@ -16,45 +16,56 @@ from scorewire.v1 import arrays_pb2 as scorewire_dot_v1_dot_arrays__pb2
 from scorewire.v1 import common_pb2 as scorewire_dot_v1_dot_common__pb2
 
 
-DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x1cscorewire/v1/retrieval.proto\x12\x0cscorewire.v1\x1a\x19scorewire/v1/arrays.proto\x1a\x19scorewire/v1/common.proto\"\x8f\x04\n\x10RetrievalOptions\x12\x0c\n\x04name\x18\x01 \x01(\t\x12\r\n\x05top_k\x18\x02 \x03(\x11\x12\r\n\x05ranks\x18\x03 \x03(\r\x12\x11\n\tall_ranks\x18\x04 \x01(\x08\x12\x11\n\tno_curves\x18\x05 \x01(\x08\x12 \n\x04ties\x18\x06 \x01(\x0e\x32\x12.scorewire.v1.Ties\x12+\n\nap_divisor\x18\x07 \x01(\x0e\x32\x17.scorewire.v1.ApDivisor\x12 \n\x04skip\x18\x08 \x01(\x0e\x32\x12.scorewire.v1.Skip\x12\x33\n\x0eradius_average\x18\t \x01(\x0e\x32\x1b.scorewire.v1.RadiusAverage\x12\x0e\n\x06graded\x18\n \x01(\x08\x12 \n\x04gain\x18\x0b \x01(\x0e\x32\x12.scorewire.v1.Gain\x12\x15\n\rleave_one_out\x18\x0c \x01(\x08\x12\x35\n\x0fnegative_labels\x18\r \x01(\x0e\x32\x1c.scorewire.v1.NegativeLabels\x12\x11\n\tper_query\x18\x0e \x01(\x08\x12*\n\tbootstrap\x18\x0f \x01(\x0b\x32\x17.scorewire.v1.Bootstrap\x12\x0f\n\x07\x64\x61taset\x18\x10 \x01(\t\x12$\n\x06record\x18\x11 \x01(\x0b\x32\x14.scorewire.v1.Record\x12\r\n\x05notes\x18\x12 \x03(\t\"\x8f\x02\n\x0fRetrievalArrays\x12(\n\x0bquery_codes\x18\x01 \x01(\x0b\x32\x13.scorewire.v1.Codes\x12*\n\rgallery_codes\x18\x02 \x01(\x0b\x32\x13.scorewire.v1.Codes\x12*\n\x0cquery_labels\x18\x03 \x01(\x0b\x32\x14.scorewire.v1.Labels\x12,\n\x0egallery_labels\x18\x04 \x01(\x0b\x32\x14.scorewire.v1.Labels\x12$\n\tquery_ids\x18\x05 \x01(\x0b\x32\x11.scorewire.v1.Ids\x12&\n\x0bgallery_ids\x18\x06 \x01(\x0b\x32\x11.scorewire.v1.Ids\";\n\x0fRetrievalCommit\x12\x12\n\nquery_rows\x18\x01 \x01(\r\x12\x14\n\x0cgallery_rows\x18\x02 \x01(\r\"\x91\x02\n\x13RetrievalDefinition\x12\x0c\n\x04text\x18\x01 \x01(\t\x12\r\n\x05top_k\x18\x02 \x01(\r\x12 \n\x04ties\x18\x03 \x01(\x0e\x32\x12.scorewire.v1.Ties\x12+\n\nap_divisor\x18\x04 \x01(\x0e\x32\x17.scorewire.v1.ApDivisor\x12 \n\x04skip\x18\x05 \x01(\x0e\x32\x12.scorewire.v1.Skip\x12\x33\n\x0eradius_average\x18\x06 \x01(\x0e\x32\x1b.scorewire.v1.RadiusAverage\x12 \n\x04gain\x18\x07 \x01(\x0e\x32\x12.scorewire.v1.Gain\x12\x15\n\rleave_one_out\x18\x08 \x01(\x08\"9\n\tRankCurve\x12\t\n\x01k\x18\x01 \x03(\r\x12\x11\n\tprecision\x18\x02 \x03(\x01\x12\x0e\n\x06recall\x18\x03 \x03(\x01\"@\n\x0bRadiusCurve\x12\x0e\n\x06radius\x18\x01 \x03(\r\x12\x11\n\tprecision\x18\x02 \x03(\x01\x12\x0e\n\x06recall\x18\x03 \x03(\x01\"6\n\x0e\x44istanceShares\x12\x10\n\x08relevant\x18\x01 \x03(\x01\x12\x12\n\nirrelevant\x18\x02 \x03(\x01\"\x9d\x01\n\x0bQueryScores\x12\n\n\x02\x61p\x18\x01 \x03(\x01\x12\x14\n\x0c\x61p_tie_aware\x18\x02 \x03(\x01\x12\x11\n\tprecision\x18\x03 \x03(\x01\x12\x0e\n\x06recall\x18\x04 \x03(\x01\x12\x0c\n\x04ndcg\x18\x05 \x03(\x01\x12\x0b\n\x03\x61\x63g\x18\x06 \x03(\x01\x12\x0b\n\x03wap\x18\x07 \x03(\x01\x12\x10\n\x08relevant\x18\x08 \x03(\r\x12\x0f\n\x07\x63ounted\x18\t \x03(\x08\"\xeb\x02\n\x0c\x43utoffScores\x12\r\n\x05top_k\x18\x01 \x01(\r\x12\x10\n\x03map\x18\x02 \x01(\x01H\x00\x88\x01\x01\x12\x1a\n\rmap_tie_aware\x18\x03 \x01(\x01H\x01\x88\x01\x01\x12\x1b\n\x0eprecision_at_k\x18\x04 \x01(\x01H\x02\x88\x01\x01\x12\x18\n\x0brecall_at_k\x18\x05 \x01(\x01H\x03\x88\x01\x01\x12\x11\n\x04ndcg\x18\x06 \x01(\x01H\x04\x88\x01\x01\x12\x10\n\x03\x61\x63g\x18\x07 \x01(\x01H\x05\x88\x01\x01\x12\x10\n\x03wap\x18\x08 \x01(\x01H\x06\x88\x01\x01\x12,\n\x0cmap_interval\x18\t \x01(\x0b\x32\x16.scorewire.v1.Interval\x12,\n\tper_query\x18\n \x01(\x0b\x32\x19.scorewire.v1.QueryScoresB\x06\n\x04_mapB\x10\n\x0e_map_tie_awareB\x11\n\x0f_precision_at_kB\x0e\n\x0c_recall_at_kB\x07\n\x05_ndcgB\x06\n\x04_acgB\x06\n\x04_wap\"\x88\x05\n\x0fRetrievalResult\x12\x0c\n\x04name\x18\x01 \x01(\t\x12\x10\n\x03map\x18\x02 \x01(\x01H\x00\x88\x01\x01\x12\x1a\n\rmap_tie_aware\x18\x03 \x01(\x01H\x01\x88\x01\x01\x12\x1b\n\x0eprecision_at_k\x18\x04 \x01(\x01H\x02\x88\x01\x01\x12\x18\n\x0brecall_at_k\x18\x05 \x01(\x01H\x03\x88\x01\x01\x12\x11\n\x04ndcg\x18\x06 \x01(\x01H\x04\x88\x01\x01\x12\x10\n\x03\x61\x63g\x18\x07 \x01(\x01H\x05\x88\x01\x01\x12\x10\n\x03wap\x18\x08 \x01(\x01H\x06\x88\x01\x01\x12,\n\x0cmap_interval\x18\t \x01(\x0b\x32\x16.scorewire.v1.Interval\x12+\n\x07\x63utoffs\x18\n \x03(\x0b\x32\x1a.scorewire.v1.CutoffScores\x12+\n\npr_by_rank\x18\x0b \x01(\x0b\x32\x17.scorewire.v1.RankCurve\x12/\n\x0cpr_by_radius\x18\x0c \x01(\x0b\x32\x19.scorewire.v1.RadiusCurve\x12/\n\tdistances\x18\r \x01(\x0b\x32\x1c.scorewire.v1.DistanceShares\x12\x35\n\ndefinition\x18\x0e \x01(\x0b\x32!.scorewire.v1.RetrievalDefinition\x12\r\n\x05notes\x18\x0f \x03(\t\x12\x0f\n\x07queries\x18\x10 \x01(\r\x12\x0f\n\x07gallery\x18\x11 \x01(\r\x12\x0c\n\x04\x62its\x18\x12 \x01(\r\x12\x15\n\rlabels_digest\x18\x13 \x01(\tB\x06\n\x04_mapB\x10\n\x0e_map_tie_awareB\x11\n\x0f_precision_at_kB\x0e\n\x0c_recall_at_kB\x07\n\x05_ndcgB\x06\n\x04_acgB\x06\n\x04_wap\"o\n\x0fRetrievalReport\x12.\n\x07results\x18\x01 \x03(\x0b\x32\x1d.scorewire.v1.RetrievalResult\x12,\n\ncomparison\x18\x02 \x01(\x0b\x32\x18.scorewire.v1.Comparison*^\n\x04Ties\x12\x14\n\x10TIES_UNSPECIFIED\x10\x00\x12\x0e\n\nTIES_INDEX\x10\x01\x12\x11\n\rTIES_EXPECTED\x10\x02\x12\r\n\tTIES_BEST\x10\x03\x12\x0e\n\nTIES_WORST\x10\x04*j\n\tApDivisor\x12\x1a\n\x16\x41P_DIVISOR_UNSPECIFIED\x10\x00\x12\x14\n\x10\x41P_DIVISOR_FOUND\x10\x01\x12\x15\n\x11\x41P_DIVISOR_CAPPED\x10\x02\x12\x14\n\x10\x41P_DIVISOR_TOTAL\x10\x03*R\n\x04Skip\x12\x14\n\x10SKIP_UNSPECIFIED\x10\x00\x12\r\n\tSKIP_NONE\x10\x01\x12\x14\n\x10SKIP_NO_RELEVANT\x10\x02\x12\x0f\n\x0bSKIP_NO_HIT\x10\x03*h\n\rRadiusAverage\x12\x1e\n\x1aRADIUS_AVERAGE_UNSPECIFIED\x10\x00\x12\x1c\n\x18RADIUS_AVERAGE_PER_QUERY\x10\x01\x12\x19\n\x15RADIUS_AVERAGE_POOLED\x10\x02*C\n\x04Gain\x12\x14\n\x10GAIN_UNSPECIFIED\x10\x00\x12\x14\n\x10GAIN_EXPONENTIAL\x10\x01\x12\x0f\n\x0bGAIN_LINEAR\x10\x02*l\n\x0eNegativeLabels\x12\x1f\n\x1bNEGATIVE_LABELS_UNSPECIFIED\x10\x00\x12\x1e\n\x1aNEGATIVE_LABELS_UNLABELLED\x10\x01\x12\x19\n\x15NEGATIVE_LABELS_CLASS\x10\x02\x62\x06proto3')
+DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x1cscorewire/v1/retrieval.proto\x12\x0cscorewire.v1\x1a\x19scorewire/v1/arrays.proto\x1a\x19scorewire/v1/common.proto\"\x88\x05\n\x10RetrievalOptions\x12\x0c\n\x04name\x18\x01 \x01(\t\x12\r\n\x05top_k\x18\x02 \x03(\x11\x12\r\n\x05ranks\x18\x03 \x03(\r\x12\x11\n\tall_ranks\x18\x04 \x01(\x08\x12\x11\n\tno_curves\x18\x05 \x01(\x08\x12 \n\x04ties\x18\x06 \x01(\x0e\x32\x12.scorewire.v1.Ties\x12+\n\nap_divisor\x18\x07 \x01(\x0e\x32\x17.scorewire.v1.ApDivisor\x12 \n\x04skip\x18\x08 \x01(\x0e\x32\x12.scorewire.v1.Skip\x12\x33\n\x0eradius_average\x18\t \x01(\x0e\x32\x1b.scorewire.v1.RadiusAverage\x12\x0e\n\x06graded\x18\n \x01(\x08\x12 \n\x04gain\x18\x0b \x01(\x0e\x32\x12.scorewire.v1.Gain\x12\x15\n\rleave_one_out\x18\x0c \x01(\x08\x12\x35\n\x0fnegative_labels\x18\r \x01(\x0e\x32\x1c.scorewire.v1.NegativeLabels\x12\x11\n\tper_query\x18\x0e \x01(\x08\x12*\n\tbootstrap\x18\x0f \x01(\x0b\x32\x17.scorewire.v1.Bootstrap\x12\x0f\n\x07\x64\x61taset\x18\x10 \x01(\t\x12$\n\x06record\x18\x11 \x01(\x0b\x32\x14.scorewire.v1.Record\x12\r\n\x05notes\x18\x12 \x03(\t\x12\x36\n\x04tags\x18\x13 \x03(\x0b\x32(.scorewire.v1.RetrievalOptions.TagsEntry\x12\x12\n\nrequest_id\x18\x14 \x01(\t\x1a+\n\tTagsEntry\x12\x0b\n\x03key\x18\x01 \x01(\t\x12\r\n\x05value\x18\x02 \x01(\t:\x02\x38\x01\"\x8f\x02\n\x0fRetrievalArrays\x12(\n\x0bquery_codes\x18\x01 \x01(\x0b\x32\x13.scorewire.v1.Codes\x12*\n\rgallery_codes\x18\x02 \x01(\x0b\x32\x13.scorewire.v1.Codes\x12*\n\x0cquery_labels\x18\x03 \x01(\x0b\x32\x14.scorewire.v1.Labels\x12,\n\x0egallery_labels\x18\x04 \x01(\x0b\x32\x14.scorewire.v1.Labels\x12$\n\tquery_ids\x18\x05 \x01(\x0b\x32\x11.scorewire.v1.Ids\x12&\n\x0bgallery_ids\x18\x06 \x01(\x0b\x32\x11.scorewire.v1.Ids\";\n\x0fRetrievalCommit\x12\x12\n\nquery_rows\x18\x01 \x01(\r\x12\x14\n\x0cgallery_rows\x18\x02 \x01(\r\"\x91\x02\n\x13RetrievalDefinition\x12\x0c\n\x04text\x18\x01 \x01(\t\x12\r\n\x05top_k\x18\x02 \x01(\r\x12 \n\x04ties\x18\x03 \x01(\x0e\x32\x12.scorewire.v1.Ties\x12+\n\nap_divisor\x18\x04 \x01(\x0e\x32\x17.scorewire.v1.ApDivisor\x12 \n\x04skip\x18\x05 \x01(\x0e\x32\x12.scorewire.v1.Skip\x12\x33\n\x0eradius_average\x18\x06 \x01(\x0e\x32\x1b.scorewire.v1.RadiusAverage\x12 \n\x04gain\x18\x07 \x01(\x0e\x32\x12.scorewire.v1.Gain\x12\x15\n\rleave_one_out\x18\x08 \x01(\x08\"9\n\tRankCurve\x12\t\n\x01k\x18\x01 \x03(\r\x12\x11\n\tprecision\x18\x02 \x03(\x01\x12\x0e\n\x06recall\x18\x03 \x03(\x01\"@\n\x0bRadiusCurve\x12\x0e\n\x06radius\x18\x01 \x03(\r\x12\x11\n\tprecision\x18\x02 \x03(\x01\x12\x0e\n\x06recall\x18\x03 \x03(\x01\"6\n\x0e\x44istanceShares\x12\x10\n\x08relevant\x18\x01 \x03(\x01\x12\x12\n\nirrelevant\x18\x02 \x03(\x01\"\x9d\x01\n\x0bQueryScores\x12\n\n\x02\x61p\x18\x01 \x03(\x01\x12\x14\n\x0c\x61p_tie_aware\x18\x02 \x03(\x01\x12\x11\n\tprecision\x18\x03 \x03(\x01\x12\x0e\n\x06recall\x18\x04 \x03(\x01\x12\x0c\n\x04ndcg\x18\x05 \x03(\x01\x12\x0b\n\x03\x61\x63g\x18\x06 \x03(\x01\x12\x0b\n\x03wap\x18\x07 \x03(\x01\x12\x10\n\x08relevant\x18\x08 \x03(\r\x12\x0f\n\x07\x63ounted\x18\t \x03(\x08\"\xeb\x02\n\x0c\x43utoffScores\x12\r\n\x05top_k\x18\x01 \x01(\r\x12\x10\n\x03map\x18\x02 \x01(\x01H\x00\x88\x01\x01\x12\x1a\n\rmap_tie_aware\x18\x03 \x01(\x01H\x01\x88\x01\x01\x12\x1b\n\x0eprecision_at_k\x18\x04 \x01(\x01H\x02\x88\x01\x01\x12\x18\n\x0brecall_at_k\x18\x05 \x01(\x01H\x03\x88\x01\x01\x12\x11\n\x04ndcg\x18\x06 \x01(\x01H\x04\x88\x01\x01\x12\x10\n\x03\x61\x63g\x18\x07 \x01(\x01H\x05\x88\x01\x01\x12\x10\n\x03wap\x18\x08 \x01(\x01H\x06\x88\x01\x01\x12,\n\x0cmap_interval\x18\t \x01(\x0b\x32\x16.scorewire.v1.Interval\x12,\n\tper_query\x18\n \x01(\x0b\x32\x19.scorewire.v1.QueryScoresB\x06\n\x04_mapB\x10\n\x0e_map_tie_awareB\x11\n\x0f_precision_at_kB\x0e\n\x0c_recall_at_kB\x07\n\x05_ndcgB\x06\n\x04_acgB\x06\n\x04_wap\"\xd2\x06\n\x0fRetrievalResult\x12\x0c\n\x04name\x18\x01 \x01(\t\x12\x10\n\x03map\x18\x02 \x01(\x01H\x00\x88\x01\x01\x12\x1a\n\rmap_tie_aware\x18\x03 \x01(\x01H\x01\x88\x01\x01\x12\x1b\n\x0eprecision_at_k\x18\x04 \x01(\x01H\x02\x88\x01\x01\x12\x18\n\x0brecall_at_k\x18\x05 \x01(\x01H\x03\x88\x01\x01\x12\x11\n\x04ndcg\x18\x06 \x01(\x01H\x04\x88\x01\x01\x12\x10\n\x03\x61\x63g\x18\x07 \x01(\x01H\x05\x88\x01\x01\x12\x10\n\x03wap\x18\x08 \x01(\x01H\x06\x88\x01\x01\x12,\n\x0cmap_interval\x18\t \x01(\x0b\x32\x16.scorewire.v1.Interval\x12+\n\x07\x63utoffs\x18\n \x03(\x0b\x32\x1a.scorewire.v1.CutoffScores\x12+\n\npr_by_rank\x18\x0b \x01(\x0b\x32\x17.scorewire.v1.RankCurve\x12/\n\x0cpr_by_radius\x18\x0c \x01(\x0b\x32\x19.scorewire.v1.RadiusCurve\x12/\n\tdistances\x18\r \x01(\x0b\x32\x1c.scorewire.v1.DistanceShares\x12\x35\n\ndefinition\x18\x0e \x01(\x0b\x32!.scorewire.v1.RetrievalDefinition\x12\r\n\x05notes\x18\x0f \x03(\t\x12\x0f\n\x07queries\x18\x10 \x01(\r\x12\x0f\n\x07gallery\x18\x11 \x01(\r\x12\x0c\n\x04\x62its\x18\x12 \x01(\r\x12\x15\n\rlabels_digest\x18\x13 \x01(\t\x12(\n\x08identity\x18\x14 \x01(\x0b\x32\x16.scorewire.v1.Identity\x12(\n\tsummaries\x18\x15 \x03(\x0b\x32\x15.scorewire.v1.Summary\x12\x35\n\x04tags\x18\x16 \x03(\x0b\x32\'.scorewire.v1.RetrievalResult.TagsEntry\x12\x10\n\x08warnings\x18\x17 \x03(\t\x1a+\n\tTagsEntry\x12\x0b\n\x03key\x18\x01 \x01(\t\x12\r\n\x05value\x18\x02 \x01(\t:\x02\x38\x01\x42\x06\n\x04_mapB\x10\n\x0e_map_tie_awareB\x11\n\x0f_precision_at_kB\x0e\n\x0c_recall_at_kB\x07\n\x05_ndcgB\x06\n\x04_acgB\x06\n\x04_wap\"o\n\x0fRetrievalReport\x12.\n\x07results\x18\x01 \x03(\x0b\x32\x1d.scorewire.v1.RetrievalResult\x12,\n\ncomparison\x18\x02 \x01(\x0b\x32\x18.scorewire.v1.Comparison\"\x13\n\x11RetrievalContents*^\n\x04Ties\x12\x14\n\x10TIES_UNSPECIFIED\x10\x00\x12\x0e\n\nTIES_INDEX\x10\x01\x12\x11\n\rTIES_EXPECTED\x10\x02\x12\r\n\tTIES_BEST\x10\x03\x12\x0e\n\nTIES_WORST\x10\x04*j\n\tApDivisor\x12\x1a\n\x16\x41P_DIVISOR_UNSPECIFIED\x10\x00\x12\x14\n\x10\x41P_DIVISOR_FOUND\x10\x01\x12\x15\n\x11\x41P_DIVISOR_CAPPED\x10\x02\x12\x14\n\x10\x41P_DIVISOR_TOTAL\x10\x03*R\n\x04Skip\x12\x14\n\x10SKIP_UNSPECIFIED\x10\x00\x12\r\n\tSKIP_NONE\x10\x01\x12\x14\n\x10SKIP_NO_RELEVANT\x10\x02\x12\x0f\n\x0bSKIP_NO_HIT\x10\x03*h\n\rRadiusAverage\x12\x1e\n\x1aRADIUS_AVERAGE_UNSPECIFIED\x10\x00\x12\x1c\n\x18RADIUS_AVERAGE_PER_QUERY\x10\x01\x12\x19\n\x15RADIUS_AVERAGE_POOLED\x10\x02*C\n\x04Gain\x12\x14\n\x10GAIN_UNSPECIFIED\x10\x00\x12\x14\n\x10GAIN_EXPONENTIAL\x10\x01\x12\x0f\n\x0bGAIN_LINEAR\x10\x02*l\n\x0eNegativeLabels\x12\x1f\n\x1bNEGATIVE_LABELS_UNSPECIFIED\x10\x00\x12\x1e\n\x1aNEGATIVE_LABELS_UNLABELLED\x10\x01\x12\x19\n\x15NEGATIVE_LABELS_CLASS\x10\x02\x42:\n\x0cscorewire.v1B\x0eRetrievalProtoP\x01Z\x18scorewire/v1;scorewirev1b\x06proto3')
 
 _globals = globals()
 _builder.BuildMessageAndEnumDescriptors(DESCRIPTOR, _globals)
 _builder.BuildTopDescriptorsAndMessages(DESCRIPTOR, 'scorewire.v1.retrieval_pb2', _globals)
 if _descriptor._USE_C_DESCRIPTORS == False:
-  DESCRIPTOR._options = None
-  _globals['_TIES']._serialized_start=2712
-  _globals['_TIES']._serialized_end=2806
-  _globals['_APDIVISOR']._serialized_start=2808
-  _globals['_APDIVISOR']._serialized_end=2914
-  _globals['_SKIP']._serialized_start=2916
-  _globals['_SKIP']._serialized_end=2998
-  _globals['_RADIUSAVERAGE']._serialized_start=3000
-  _globals['_RADIUSAVERAGE']._serialized_end=3104
-  _globals['_GAIN']._serialized_start=3106
-  _globals['_GAIN']._serialized_end=3173
-  _globals['_NEGATIVELABELS']._serialized_start=3175
-  _globals['_NEGATIVELABELS']._serialized_end=3283
+  _globals['DESCRIPTOR']._options = None
+  _globals['DESCRIPTOR']._serialized_options = b'\n\014scorewire.v1B\016RetrievalProtoP\001Z\030scorewire/v1;scorewirev1'
+  _globals['_RETRIEVALOPTIONS_TAGSENTRY']._options = None
+  _globals['_RETRIEVALOPTIONS_TAGSENTRY']._serialized_options = b'8\001'
+  _globals['_RETRIEVALRESULT_TAGSENTRY']._options = None
+  _globals['_RETRIEVALRESULT_TAGSENTRY']._serialized_options = b'8\001'
+  _globals['_TIES']._serialized_start=3056
+  _globals['_TIES']._serialized_end=3150
+  _globals['_APDIVISOR']._serialized_start=3152
+  _globals['_APDIVISOR']._serialized_end=3258
+  _globals['_SKIP']._serialized_start=3260
+  _globals['_SKIP']._serialized_end=3342
+  _globals['_RADIUSAVERAGE']._serialized_start=3344
+  _globals['_RADIUSAVERAGE']._serialized_end=3448
+  _globals['_GAIN']._serialized_start=3450
+  _globals['_GAIN']._serialized_end=3517
+  _globals['_NEGATIVELABELS']._serialized_start=3519
+  _globals['_NEGATIVELABELS']._serialized_end=3627
   _globals['_RETRIEVALOPTIONS']._serialized_start=101
-  _globals['_RETRIEVALOPTIONS']._serialized_end=628
-  _globals['_RETRIEVALARRAYS']._serialized_start=631
-  _globals['_RETRIEVALARRAYS']._serialized_end=902
-  _globals['_RETRIEVALCOMMIT']._serialized_start=904
-  _globals['_RETRIEVALCOMMIT']._serialized_end=963
-  _globals['_RETRIEVALDEFINITION']._serialized_start=966
-  _globals['_RETRIEVALDEFINITION']._serialized_end=1239
-  _globals['_RANKCURVE']._serialized_start=1241
-  _globals['_RANKCURVE']._serialized_end=1298
-  _globals['_RADIUSCURVE']._serialized_start=1300
-  _globals['_RADIUSCURVE']._serialized_end=1364
-  _globals['_DISTANCESHARES']._serialized_start=1366
-  _globals['_DISTANCESHARES']._serialized_end=1420
-  _globals['_QUERYSCORES']._serialized_start=1423
-  _globals['_QUERYSCORES']._serialized_end=1580
-  _globals['_CUTOFFSCORES']._serialized_start=1583
-  _globals['_CUTOFFSCORES']._serialized_end=1946
-  _globals['_RETRIEVALRESULT']._serialized_start=1949
-  _globals['_RETRIEVALRESULT']._serialized_end=2597
-  _globals['_RETRIEVALREPORT']._serialized_start=2599
-  _globals['_RETRIEVALREPORT']._serialized_end=2710
+  _globals['_RETRIEVALOPTIONS']._serialized_end=749
+  _globals['_RETRIEVALOPTIONS_TAGSENTRY']._serialized_start=706
+  _globals['_RETRIEVALOPTIONS_TAGSENTRY']._serialized_end=749
+  _globals['_RETRIEVALARRAYS']._serialized_start=752
+  _globals['_RETRIEVALARRAYS']._serialized_end=1023
+  _globals['_RETRIEVALCOMMIT']._serialized_start=1025
+  _globals['_RETRIEVALCOMMIT']._serialized_end=1084
+  _globals['_RETRIEVALDEFINITION']._serialized_start=1087
+  _globals['_RETRIEVALDEFINITION']._serialized_end=1360
+  _globals['_RANKCURVE']._serialized_start=1362
+  _globals['_RANKCURVE']._serialized_end=1419
+  _globals['_RADIUSCURVE']._serialized_start=1421
+  _globals['_RADIUSCURVE']._serialized_end=1485
+  _globals['_DISTANCESHARES']._serialized_start=1487
+  _globals['_DISTANCESHARES']._serialized_end=1541
+  _globals['_QUERYSCORES']._serialized_start=1544
+  _globals['_QUERYSCORES']._serialized_end=1701
+  _globals['_CUTOFFSCORES']._serialized_start=1704
+  _globals['_CUTOFFSCORES']._serialized_end=2067
+  _globals['_RETRIEVALRESULT']._serialized_start=2070
+  _globals['_RETRIEVALRESULT']._serialized_end=2920
+  _globals['_RETRIEVALRESULT_TAGSENTRY']._serialized_start=706
+  _globals['_RETRIEVALRESULT_TAGSENTRY']._serialized_end=749
+  _globals['_RETRIEVALREPORT']._serialized_start=2922
+  _globals['_RETRIEVALREPORT']._serialized_end=3033
+  _globals['_RETRIEVALCONTENTS']._serialized_start=3035
+  _globals['_RETRIEVALCONTENTS']._serialized_end=3054
 # @@protoc_insertion_point(module_scope)

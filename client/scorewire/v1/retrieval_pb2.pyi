@@ -71,7 +71,14 @@ NEGATIVE_LABELS_UNLABELLED: NegativeLabels
 NEGATIVE_LABELS_CLASS: NegativeLabels
 
 class RetrievalOptions(_message.Message):
-    __slots__ = ("name", "top_k", "ranks", "all_ranks", "no_curves", "ties", "ap_divisor", "skip", "radius_average", "graded", "gain", "leave_one_out", "negative_labels", "per_query", "bootstrap", "dataset", "record", "notes")
+    __slots__ = ("name", "top_k", "ranks", "all_ranks", "no_curves", "ties", "ap_divisor", "skip", "radius_average", "graded", "gain", "leave_one_out", "negative_labels", "per_query", "bootstrap", "dataset", "record", "notes", "tags", "request_id")
+    class TagsEntry(_message.Message):
+        __slots__ = ("key", "value")
+        KEY_FIELD_NUMBER: _ClassVar[int]
+        VALUE_FIELD_NUMBER: _ClassVar[int]
+        key: str
+        value: str
+        def __init__(self, key: _Optional[str] = ..., value: _Optional[str] = ...) -> None: ...
     NAME_FIELD_NUMBER: _ClassVar[int]
     TOP_K_FIELD_NUMBER: _ClassVar[int]
     RANKS_FIELD_NUMBER: _ClassVar[int]
@@ -90,6 +97,8 @@ class RetrievalOptions(_message.Message):
     DATASET_FIELD_NUMBER: _ClassVar[int]
     RECORD_FIELD_NUMBER: _ClassVar[int]
     NOTES_FIELD_NUMBER: _ClassVar[int]
+    TAGS_FIELD_NUMBER: _ClassVar[int]
+    REQUEST_ID_FIELD_NUMBER: _ClassVar[int]
     name: str
     top_k: _containers.RepeatedScalarFieldContainer[int]
     ranks: _containers.RepeatedScalarFieldContainer[int]
@@ -108,7 +117,9 @@ class RetrievalOptions(_message.Message):
     dataset: str
     record: _common_pb2.Record
     notes: _containers.RepeatedScalarFieldContainer[str]
-    def __init__(self, name: _Optional[str] = ..., top_k: _Optional[_Iterable[int]] = ..., ranks: _Optional[_Iterable[int]] = ..., all_ranks: bool = ..., no_curves: bool = ..., ties: _Optional[_Union[Ties, str]] = ..., ap_divisor: _Optional[_Union[ApDivisor, str]] = ..., skip: _Optional[_Union[Skip, str]] = ..., radius_average: _Optional[_Union[RadiusAverage, str]] = ..., graded: bool = ..., gain: _Optional[_Union[Gain, str]] = ..., leave_one_out: bool = ..., negative_labels: _Optional[_Union[NegativeLabels, str]] = ..., per_query: bool = ..., bootstrap: _Optional[_Union[_common_pb2.Bootstrap, _Mapping]] = ..., dataset: _Optional[str] = ..., record: _Optional[_Union[_common_pb2.Record, _Mapping]] = ..., notes: _Optional[_Iterable[str]] = ...) -> None: ...
+    tags: _containers.ScalarMap[str, str]
+    request_id: str
+    def __init__(self, name: _Optional[str] = ..., top_k: _Optional[_Iterable[int]] = ..., ranks: _Optional[_Iterable[int]] = ..., all_ranks: bool = ..., no_curves: bool = ..., ties: _Optional[_Union[Ties, str]] = ..., ap_divisor: _Optional[_Union[ApDivisor, str]] = ..., skip: _Optional[_Union[Skip, str]] = ..., radius_average: _Optional[_Union[RadiusAverage, str]] = ..., graded: bool = ..., gain: _Optional[_Union[Gain, str]] = ..., leave_one_out: bool = ..., negative_labels: _Optional[_Union[NegativeLabels, str]] = ..., per_query: bool = ..., bootstrap: _Optional[_Union[_common_pb2.Bootstrap, _Mapping]] = ..., dataset: _Optional[str] = ..., record: _Optional[_Union[_common_pb2.Record, _Mapping]] = ..., notes: _Optional[_Iterable[str]] = ..., tags: _Optional[_Mapping[str, str]] = ..., request_id: _Optional[str] = ...) -> None: ...
 
 class RetrievalArrays(_message.Message):
     __slots__ = ("query_codes", "gallery_codes", "query_labels", "gallery_labels", "query_ids", "gallery_ids")
@@ -229,7 +240,14 @@ class CutoffScores(_message.Message):
     def __init__(self, top_k: _Optional[int] = ..., map: _Optional[float] = ..., map_tie_aware: _Optional[float] = ..., precision_at_k: _Optional[float] = ..., recall_at_k: _Optional[float] = ..., ndcg: _Optional[float] = ..., acg: _Optional[float] = ..., wap: _Optional[float] = ..., map_interval: _Optional[_Union[_common_pb2.Interval, _Mapping]] = ..., per_query: _Optional[_Union[QueryScores, _Mapping]] = ...) -> None: ...
 
 class RetrievalResult(_message.Message):
-    __slots__ = ("name", "map", "map_tie_aware", "precision_at_k", "recall_at_k", "ndcg", "acg", "wap", "map_interval", "cutoffs", "pr_by_rank", "pr_by_radius", "distances", "definition", "notes", "queries", "gallery", "bits", "labels_digest")
+    __slots__ = ("name", "map", "map_tie_aware", "precision_at_k", "recall_at_k", "ndcg", "acg", "wap", "map_interval", "cutoffs", "pr_by_rank", "pr_by_radius", "distances", "definition", "notes", "queries", "gallery", "bits", "labels_digest", "identity", "summaries", "tags", "warnings")
+    class TagsEntry(_message.Message):
+        __slots__ = ("key", "value")
+        KEY_FIELD_NUMBER: _ClassVar[int]
+        VALUE_FIELD_NUMBER: _ClassVar[int]
+        key: str
+        value: str
+        def __init__(self, key: _Optional[str] = ..., value: _Optional[str] = ...) -> None: ...
     NAME_FIELD_NUMBER: _ClassVar[int]
     MAP_FIELD_NUMBER: _ClassVar[int]
     MAP_TIE_AWARE_FIELD_NUMBER: _ClassVar[int]
@@ -249,6 +267,10 @@ class RetrievalResult(_message.Message):
     GALLERY_FIELD_NUMBER: _ClassVar[int]
     BITS_FIELD_NUMBER: _ClassVar[int]
     LABELS_DIGEST_FIELD_NUMBER: _ClassVar[int]
+    IDENTITY_FIELD_NUMBER: _ClassVar[int]
+    SUMMARIES_FIELD_NUMBER: _ClassVar[int]
+    TAGS_FIELD_NUMBER: _ClassVar[int]
+    WARNINGS_FIELD_NUMBER: _ClassVar[int]
     name: str
     map: float
     map_tie_aware: float
@@ -268,7 +290,11 @@ class RetrievalResult(_message.Message):
     gallery: int
     bits: int
     labels_digest: str
-    def __init__(self, name: _Optional[str] = ..., map: _Optional[float] = ..., map_tie_aware: _Optional[float] = ..., precision_at_k: _Optional[float] = ..., recall_at_k: _Optional[float] = ..., ndcg: _Optional[float] = ..., acg: _Optional[float] = ..., wap: _Optional[float] = ..., map_interval: _Optional[_Union[_common_pb2.Interval, _Mapping]] = ..., cutoffs: _Optional[_Iterable[_Union[CutoffScores, _Mapping]]] = ..., pr_by_rank: _Optional[_Union[RankCurve, _Mapping]] = ..., pr_by_radius: _Optional[_Union[RadiusCurve, _Mapping]] = ..., distances: _Optional[_Union[DistanceShares, _Mapping]] = ..., definition: _Optional[_Union[RetrievalDefinition, _Mapping]] = ..., notes: _Optional[_Iterable[str]] = ..., queries: _Optional[int] = ..., gallery: _Optional[int] = ..., bits: _Optional[int] = ..., labels_digest: _Optional[str] = ...) -> None: ...
+    identity: _common_pb2.Identity
+    summaries: _containers.RepeatedCompositeFieldContainer[_common_pb2.Summary]
+    tags: _containers.ScalarMap[str, str]
+    warnings: _containers.RepeatedScalarFieldContainer[str]
+    def __init__(self, name: _Optional[str] = ..., map: _Optional[float] = ..., map_tie_aware: _Optional[float] = ..., precision_at_k: _Optional[float] = ..., recall_at_k: _Optional[float] = ..., ndcg: _Optional[float] = ..., acg: _Optional[float] = ..., wap: _Optional[float] = ..., map_interval: _Optional[_Union[_common_pb2.Interval, _Mapping]] = ..., cutoffs: _Optional[_Iterable[_Union[CutoffScores, _Mapping]]] = ..., pr_by_rank: _Optional[_Union[RankCurve, _Mapping]] = ..., pr_by_radius: _Optional[_Union[RadiusCurve, _Mapping]] = ..., distances: _Optional[_Union[DistanceShares, _Mapping]] = ..., definition: _Optional[_Union[RetrievalDefinition, _Mapping]] = ..., notes: _Optional[_Iterable[str]] = ..., queries: _Optional[int] = ..., gallery: _Optional[int] = ..., bits: _Optional[int] = ..., labels_digest: _Optional[str] = ..., identity: _Optional[_Union[_common_pb2.Identity, _Mapping]] = ..., summaries: _Optional[_Iterable[_Union[_common_pb2.Summary, _Mapping]]] = ..., tags: _Optional[_Mapping[str, str]] = ..., warnings: _Optional[_Iterable[str]] = ...) -> None: ...
 
 class RetrievalReport(_message.Message):
     __slots__ = ("results", "comparison")
@@ -277,3 +303,7 @@ class RetrievalReport(_message.Message):
     results: _containers.RepeatedCompositeFieldContainer[RetrievalResult]
     comparison: _common_pb2.Comparison
     def __init__(self, results: _Optional[_Iterable[_Union[RetrievalResult, _Mapping]]] = ..., comparison: _Optional[_Union[_common_pb2.Comparison, _Mapping]] = ...) -> None: ...
+
+class RetrievalContents(_message.Message):
+    __slots__ = ()
+    def __init__(self) -> None: ...

@@ -12,59 +12,64 @@ from google.protobuf.internal import builder as _builder
 _sym_db = _symbol_database.Default()
 
 
+from scorewire.v1 import common_pb2 as scorewire_dot_v1_dot_common__pb2
+from scorewire.v1 import mot_pb2 as scorewire_dot_v1_dot_mot__pb2
 from scorewire.v1 import retrieval_pb2 as scorewire_dot_v1_dot_retrieval__pb2
 from scorewire.v1 import tracking_pb2 as scorewire_dot_v1_dot_tracking__pb2
 
 
-DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x18scorewire/v1/store.proto\x12\x0cscorewire.v1\x1a\x1cscorewire/v1/retrieval.proto\x1a\x1bscorewire/v1/tracking.proto\"\xc6\x01\n\x07\x44\x61taset\x12\x0c\n\x04name\x18\x01 \x01(\t\x12\x0c\n\x04kind\x18\x02 \x01(\t\x12\x0e\n\x06\x64igest\x18\x03 \x01(\t\x12\x0e\n\x06\x61uthor\x18\x04 \x01(\t\x12\x0c\n\x04time\x18\x05 \x01(\t\x12\x0f\n\x07queries\x18\x06 \x01(\r\x12\x0f\n\x07gallery\x18\x07 \x01(\r\x12\x11\n\x04\x62its\x18\x08 \x01(\rH\x00\x88\x01\x01\x12\x10\n\x08protocol\x18\t \x01(\t\x12\x11\n\tsequences\x18\n \x03(\t\x12\x0e\n\x06\x66rames\x18\x0b \x01(\rB\x07\n\x05_bits\"\x9f\x01\n\x04Step\x12\x0c\n\x04step\x18\x01 \x01(\r\x12\x0c\n\x04time\x18\x02 \x01(\t\x12\x0e\n\x06\x66igure\x18\x03 \x01(\t\x12\x12\n\x05score\x18\x04 \x01(\x01H\x00\x88\x01\x01\x12\x12\n\ndefinition\x18\x05 \x01(\t\x12\x10\n\x08\x63overage\x18\x06 \x01(\t\x12\x0f\n\x07\x64\x61taset\x18\x07 \x01(\t\x12\x16\n\x0e\x64\x61taset_digest\x18\x08 \x01(\tB\x08\n\x06_score\"Z\n\x03Run\x12\x0e\n\x06\x61uthor\x18\x01 \x01(\t\x12\x0c\n\x04name\x18\x02 \x01(\t\x12!\n\x05steps\x18\x03 \x03(\x0b\x32\x12.scorewire.v1.Step\x12\x12\n\nstep_count\x18\x04 \x01(\r\"z\n\rDatasetHeader\x12\x0c\n\x04name\x18\x01 \x01(\t\x12\x10\n\x08protocol\x18\x02 \x01(\t\x12\x35\n\x0fnegative_labels\x18\x03 \x01(\x0e\x32\x1c.scorewire.v1.NegativeLabels\x12\x12\n\nrequest_id\x18\x04 \x01(\t\"\x97\x02\n\x11\x41\x64\x64\x44\x61tasetRequest\x12-\n\x06header\x18\x01 \x01(\x0b\x32\x1b.scorewire.v1.DatasetHeaderH\x00\x12/\n\x06\x61rrays\x18\x02 \x01(\x0b\x32\x1d.scorewire.v1.RetrievalArraysH\x00\x12&\n\x06\x66rames\x18\x03 \x01(\x0b\x32\x14.scorewire.v1.FramesH\x00\x12\x39\n\x10retrieval_commit\x18\x04 \x01(\x0b\x32\x1d.scorewire.v1.RetrievalCommitH\x00\x12\x37\n\x0ftracking_commit\x18\x05 \x01(\x0b\x32\x1c.scorewire.v1.TrackingCommitH\x00\x42\x06\n\x04part\"<\n\x12\x41\x64\x64\x44\x61tasetResponse\x12&\n\x07\x64\x61taset\x18\x01 \x01(\x0b\x32\x15.scorewire.v1.Dataset\"!\n\x11GetDatasetRequest\x12\x0c\n\x04name\x18\x01 \x01(\t\"<\n\x12GetDatasetResponse\x12&\n\x07\x64\x61taset\x18\x01 \x01(\x0b\x32\x15.scorewire.v1.Dataset\"\x15\n\x13ListDatasetsRequest\"?\n\x14ListDatasetsResponse\x12\'\n\x08\x64\x61tasets\x18\x01 \x03(\x0b\x32\x15.scorewire.v1.Dataset\"8\n\x14RemoveDatasetRequest\x12\x0c\n\x04name\x18\x01 \x01(\t\x12\x12\n\nrequest_id\x18\x02 \x01(\t\"\x17\n\x15RemoveDatasetResponse\"\"\n\x0fListRunsRequest\x12\x0f\n\x07\x64\x61taset\x18\x01 \x01(\t\"3\n\x10ListRunsResponse\x12\x1f\n\x04runs\x18\x01 \x03(\x0b\x32\x11.scorewire.v1.Run\"8\n\rGetRunRequest\x12\x0b\n\x03run\x18\x01 \x01(\t\x12\x11\n\x04step\x18\x02 \x01(\rH\x00\x88\x01\x01\x42\x07\n\x05_step\"\xc2\x01\n\x0eGetRunResponse\x12\x1e\n\x03run\x18\x01 \x01(\x0b\x32\x11.scorewire.v1.Run\x12 \n\x04step\x18\x02 \x01(\x0b\x32\x12.scorewire.v1.Step\x12\x32\n\tretrieval\x18\x03 \x01(\x0b\x32\x1d.scorewire.v1.RetrievalResultH\x00\x12\x30\n\x08tracking\x18\x04 \x01(\x0b\x32\x1c.scorewire.v1.TrackingResultH\x00\x42\x08\n\x06result\"3\n\x10RemoveRunRequest\x12\x0b\n\x03run\x18\x01 \x01(\t\x12\x12\n\nrequest_id\x18\x02 \x01(\t\"\x13\n\x11RemoveRunResponse\"(\n\x15GetLeaderboardRequest\x12\x0f\n\x07\x64\x61taset\x18\x01 \x01(\t\"P\n\x07Ranking\x12\x12\n\ndefinition\x18\x01 \x01(\t\x12\x10\n\x08\x63overage\x18\x02 \x01(\t\x12\x1f\n\x04runs\x18\x03 \x03(\x0b\x32\x11.scorewire.v1.Run\"A\n\x16GetLeaderboardResponse\x12\'\n\x08rankings\x18\x01 \x03(\x0b\x32\x15.scorewire.v1.Ranking2\x9e\x05\n\x0cStoreService\x12Q\n\nAddDataset\x12\x1f.scorewire.v1.AddDatasetRequest\x1a .scorewire.v1.AddDatasetResponse(\x01\x12O\n\nGetDataset\x12\x1f.scorewire.v1.GetDatasetRequest\x1a .scorewire.v1.GetDatasetResponse\x12U\n\x0cListDatasets\x12!.scorewire.v1.ListDatasetsRequest\x1a\".scorewire.v1.ListDatasetsResponse\x12X\n\rRemoveDataset\x12\".scorewire.v1.RemoveDatasetRequest\x1a#.scorewire.v1.RemoveDatasetResponse\x12I\n\x08ListRuns\x12\x1d.scorewire.v1.ListRunsRequest\x1a\x1e.scorewire.v1.ListRunsResponse\x12\x43\n\x06GetRun\x12\x1b.scorewire.v1.GetRunRequest\x1a\x1c.scorewire.v1.GetRunResponse\x12L\n\tRemoveRun\x12\x1e.scorewire.v1.RemoveRunRequest\x1a\x1f.scorewire.v1.RemoveRunResponse\x12[\n\x0eGetLeaderboard\x12#.scorewire.v1.GetLeaderboardRequest\x1a$.scorewire.v1.GetLeaderboardResponseb\x06proto3')
+DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x18scorewire/v1/store.proto\x12\x0cscorewire.v1\x1a\x19scorewire/v1/common.proto\x1a\x16scorewire/v1/mot.proto\x1a\x1cscorewire/v1/retrieval.proto\x1a\x1bscorewire/v1/tracking.proto\"6\n\x07Sealing\x12\x1b\n\x13submissions_per_day\x18\x01 \x01(\r\x12\x0e\n\x06\x63loses\x18\x02 \x01(\t\"\xb4\x02\n\x07\x44\x61taset\x12\x0c\n\x04name\x18\x01 \x01(\t\x12\x0c\n\x04kind\x18\x02 \x01(\t\x12\x0e\n\x06\x64igest\x18\x03 \x01(\t\x12\x0e\n\x06\x61uthor\x18\x04 \x01(\t\x12\x0c\n\x04time\x18\x05 \x01(\t\x12\x0f\n\x07queries\x18\x06 \x01(\r\x12\x0f\n\x07gallery\x18\x07 \x01(\r\x12\x11\n\x04\x62its\x18\x08 \x01(\rH\x00\x88\x01\x01\x12\x10\n\x08protocol\x18\t \x01(\t\x12\x11\n\tsequences\x18\n \x03(\t\x12\x0e\n\x06\x66rames\x18\x0b \x01(\r\x12&\n\x07sealing\x18\x0c \x01(\x0b\x32\x15.scorewire.v1.Sealing\x12\x10\n\x08\x63ontents\x18\r \x01(\t\x12\x32\n\tretrieval\x18\x0e \x01(\x0b\x32\x1f.scorewire.v1.RetrievalContentsB\x07\n\x05_bits\"\xeb\x01\n\x04Step\x12\x0c\n\x04step\x18\x01 \x01(\r\x12\x0c\n\x04time\x18\x02 \x01(\t\x12\x0e\n\x06\x66igure\x18\x03 \x01(\t\x12\x12\n\x05score\x18\x04 \x01(\x01H\x00\x88\x01\x01\x12\x12\n\ndefinition\x18\x05 \x01(\t\x12\x10\n\x08\x63overage\x18\x06 \x01(\t\x12\x0f\n\x07\x64\x61taset\x18\x07 \x01(\t\x12\x16\n\x0e\x64\x61taset_digest\x18\x08 \x01(\t\x12&\n\x07summary\x18\t \x01(\x0b\x32\x15.scorewire.v1.Summary\x12\x12\n\nsuperseded\x18\n \x01(\x08\x12\x0e\n\x06sealed\x18\x0b \x01(\x08\x42\x08\n\x06_score\"i\n\x03Run\x12\x0e\n\x06\x61uthor\x18\x01 \x01(\t\x12\x0c\n\x04name\x18\x02 \x01(\t\x12!\n\x05steps\x18\x03 \x03(\x0b\x32\x12.scorewire.v1.Step\x12\x12\n\nstep_count\x18\x04 \x01(\r\x12\r\n\x05trend\x18\x05 \x03(\x01\"\xe3\x01\n\rDatasetHeader\x12\x0c\n\x04name\x18\x01 \x01(\t\x12\x10\n\x08protocol\x18\x02 \x01(\t\x12\x35\n\x0fnegative_labels\x18\x03 \x01(\x0e\x32\x1c.scorewire.v1.NegativeLabels\x12\x12\n\nrequest_id\x18\x04 \x01(\t\x12\x0c\n\x04kind\x18\x05 \x01(\t\x12&\n\x07sealing\x18\x06 \x01(\x0b\x32\x15.scorewire.v1.Sealing\x12\x31\n\tretrieval\x18\x07 \x01(\x0b\x32\x1e.scorewire.v1.RetrievalOptions\"\xf5\x02\n\x11\x41\x64\x64\x44\x61tasetRequest\x12-\n\x06header\x18\x01 \x01(\x0b\x32\x1b.scorewire.v1.DatasetHeaderH\x00\x12/\n\x06\x61rrays\x18\x02 \x01(\x0b\x32\x1d.scorewire.v1.RetrievalArraysH\x00\x12&\n\x06\x66rames\x18\x03 \x01(\x0b\x32\x14.scorewire.v1.FramesH\x00\x12\x39\n\x10retrieval_commit\x18\x04 \x01(\x0b\x32\x1d.scorewire.v1.RetrievalCommitH\x00\x12\x37\n\x0ftracking_commit\x18\x05 \x01(\x0b\x32\x1c.scorewire.v1.TrackingCommitH\x00\x12-\n\nmot_frames\x18\x06 \x01(\x0b\x32\x17.scorewire.v1.MotFramesH\x00\x12-\n\nmot_commit\x18\x07 \x01(\x0b\x32\x17.scorewire.v1.MotCommitH\x00\x42\x06\n\x04part\"<\n\x12\x41\x64\x64\x44\x61tasetResponse\x12&\n\x07\x64\x61taset\x18\x01 \x01(\x0b\x32\x15.scorewire.v1.Dataset\"!\n\x11GetDatasetRequest\x12\x0c\n\x04name\x18\x01 \x01(\t\"<\n\x12GetDatasetResponse\x12&\n\x07\x64\x61taset\x18\x01 \x01(\x0b\x32\x15.scorewire.v1.Dataset\"\x15\n\x13ListDatasetsRequest\"?\n\x14ListDatasetsResponse\x12\'\n\x08\x64\x61tasets\x18\x01 \x03(\x0b\x32\x15.scorewire.v1.Dataset\"8\n\x14RemoveDatasetRequest\x12\x0c\n\x04name\x18\x01 \x01(\t\x12\x12\n\nrequest_id\x18\x02 \x01(\t\"\x17\n\x15RemoveDatasetResponse\"\"\n\x0fListRunsRequest\x12\x0f\n\x07\x64\x61taset\x18\x01 \x01(\t\"3\n\x10ListRunsResponse\x12\x1f\n\x04runs\x18\x01 \x03(\x0b\x32\x11.scorewire.v1.Run\"Z\n\rGetRunRequest\x12\x0b\n\x03run\x18\x01 \x01(\t\x12\x11\n\x04step\x18\x02 \x01(\rH\x00\x88\x01\x01\x12\x14\n\x07\x64\x61taset\x18\x03 \x01(\tH\x01\x88\x01\x01\x42\x07\n\x05_stepB\n\n\x08_dataset\"\xea\x01\n\x0eGetRunResponse\x12\x1e\n\x03run\x18\x01 \x01(\x0b\x32\x11.scorewire.v1.Run\x12 \n\x04step\x18\x02 \x01(\x0b\x32\x12.scorewire.v1.Step\x12\x32\n\tretrieval\x18\x03 \x01(\x0b\x32\x1d.scorewire.v1.RetrievalResultH\x00\x12\x30\n\x08tracking\x18\x04 \x01(\x0b\x32\x1c.scorewire.v1.TrackingResultH\x00\x12&\n\x03mot\x18\x05 \x01(\x0b\x32\x17.scorewire.v1.MotResultH\x00\x42\x08\n\x06result\"3\n\x10RemoveRunRequest\x12\x0b\n\x03run\x18\x01 \x01(\t\x12\x12\n\nrequest_id\x18\x02 \x01(\t\"\x13\n\x11RemoveRunResponse\"6\n\x15GetLeaderboardRequest\x12\x0f\n\x07\x64\x61taset\x18\x01 \x01(\t\x12\x0c\n\x04\x62\x65st\x18\x02 \x01(\x08\"z\n\x07Ranking\x12\x12\n\ndefinition\x18\x01 \x01(\t\x12\x10\n\x08\x63overage\x18\x02 \x01(\t\x12\x1f\n\x04runs\x18\x03 \x03(\x0b\x32\x11.scorewire.v1.Run\x12(\n\x08identity\x18\x04 \x01(\x0b\x32\x16.scorewire.v1.Identity\"A\n\x16GetLeaderboardResponse\x12\'\n\x08rankings\x18\x01 \x03(\x0b\x32\x15.scorewire.v1.Ranking2\x9e\x05\n\x0cStoreService\x12Q\n\nAddDataset\x12\x1f.scorewire.v1.AddDatasetRequest\x1a .scorewire.v1.AddDatasetResponse(\x01\x12O\n\nGetDataset\x12\x1f.scorewire.v1.GetDatasetRequest\x1a .scorewire.v1.GetDatasetResponse\x12U\n\x0cListDatasets\x12!.scorewire.v1.ListDatasetsRequest\x1a\".scorewire.v1.ListDatasetsResponse\x12X\n\rRemoveDataset\x12\".scorewire.v1.RemoveDatasetRequest\x1a#.scorewire.v1.RemoveDatasetResponse\x12I\n\x08ListRuns\x12\x1d.scorewire.v1.ListRunsRequest\x1a\x1e.scorewire.v1.ListRunsResponse\x12\x43\n\x06GetRun\x12\x1b.scorewire.v1.GetRunRequest\x1a\x1c.scorewire.v1.GetRunResponse\x12L\n\tRemoveRun\x12\x1e.scorewire.v1.RemoveRunRequest\x1a\x1f.scorewire.v1.RemoveRunResponse\x12[\n\x0eGetLeaderboard\x12#.scorewire.v1.GetLeaderboardRequest\x1a$.scorewire.v1.GetLeaderboardResponseB6\n\x0cscorewire.v1B\nStoreProtoP\x01Z\x18scorewire/v1;scorewirev1b\x06proto3')
 
 _globals = globals()
 _builder.BuildMessageAndEnumDescriptors(DESCRIPTOR, _globals)
 _builder.BuildTopDescriptorsAndMessages(DESCRIPTOR, 'scorewire.v1.store_pb2', _globals)
 if _descriptor._USE_C_DESCRIPTORS == False:
-  DESCRIPTOR._options = None
-  _globals['_DATASET']._serialized_start=102
-  _globals['_DATASET']._serialized_end=300
-  _globals['_STEP']._serialized_start=303
-  _globals['_STEP']._serialized_end=462
-  _globals['_RUN']._serialized_start=464
-  _globals['_RUN']._serialized_end=554
-  _globals['_DATASETHEADER']._serialized_start=556
-  _globals['_DATASETHEADER']._serialized_end=678
-  _globals['_ADDDATASETREQUEST']._serialized_start=681
-  _globals['_ADDDATASETREQUEST']._serialized_end=960
-  _globals['_ADDDATASETRESPONSE']._serialized_start=962
-  _globals['_ADDDATASETRESPONSE']._serialized_end=1022
-  _globals['_GETDATASETREQUEST']._serialized_start=1024
-  _globals['_GETDATASETREQUEST']._serialized_end=1057
-  _globals['_GETDATASETRESPONSE']._serialized_start=1059
-  _globals['_GETDATASETRESPONSE']._serialized_end=1119
-  _globals['_LISTDATASETSREQUEST']._serialized_start=1121
-  _globals['_LISTDATASETSREQUEST']._serialized_end=1142
-  _globals['_LISTDATASETSRESPONSE']._serialized_start=1144
-  _globals['_LISTDATASETSRESPONSE']._serialized_end=1207
-  _globals['_REMOVEDATASETREQUEST']._serialized_start=1209
-  _globals['_REMOVEDATASETREQUEST']._serialized_end=1265
-  _globals['_REMOVEDATASETRESPONSE']._serialized_start=1267
-  _globals['_REMOVEDATASETRESPONSE']._serialized_end=1290
-  _globals['_LISTRUNSREQUEST']._serialized_start=1292
-  _globals['_LISTRUNSREQUEST']._serialized_end=1326
-  _globals['_LISTRUNSRESPONSE']._serialized_start=1328
-  _globals['_LISTRUNSRESPONSE']._serialized_end=1379
-  _globals['_GETRUNREQUEST']._serialized_start=1381
-  _globals['_GETRUNREQUEST']._serialized_end=1437
-  _globals['_GETRUNRESPONSE']._serialized_start=1440
-  _globals['_GETRUNRESPONSE']._serialized_end=1634
-  _globals['_REMOVERUNREQUEST']._serialized_start=1636
-  _globals['_REMOVERUNREQUEST']._serialized_end=1687
-  _globals['_REMOVERUNRESPONSE']._serialized_start=1689
-  _globals['_REMOVERUNRESPONSE']._serialized_end=1708
-  _globals['_GETLEADERBOARDREQUEST']._serialized_start=1710
-  _globals['_GETLEADERBOARDREQUEST']._serialized_end=1750
-  _globals['_RANKING']._serialized_start=1752
-  _globals['_RANKING']._serialized_end=1832
-  _globals['_GETLEADERBOARDRESPONSE']._serialized_start=1834
-  _globals['_GETLEADERBOARDRESPONSE']._serialized_end=1899
-  _globals['_STORESERVICE']._serialized_start=1902
-  _globals['_STORESERVICE']._serialized_end=2572
+  _globals['DESCRIPTOR']._options = None
+  _globals['DESCRIPTOR']._serialized_options = b'\n\014scorewire.v1B\nStoreProtoP\001Z\030scorewire/v1;scorewirev1'
+  _globals['_SEALING']._serialized_start=152
+  _globals['_SEALING']._serialized_end=206
+  _globals['_DATASET']._serialized_start=209
+  _globals['_DATASET']._serialized_end=517
+  _globals['_STEP']._serialized_start=520
+  _globals['_STEP']._serialized_end=755
+  _globals['_RUN']._serialized_start=757
+  _globals['_RUN']._serialized_end=862
+  _globals['_DATASETHEADER']._serialized_start=865
+  _globals['_DATASETHEADER']._serialized_end=1092
+  _globals['_ADDDATASETREQUEST']._serialized_start=1095
+  _globals['_ADDDATASETREQUEST']._serialized_end=1468
+  _globals['_ADDDATASETRESPONSE']._serialized_start=1470
+  _globals['_ADDDATASETRESPONSE']._serialized_end=1530
+  _globals['_GETDATASETREQUEST']._serialized_start=1532
+  _globals['_GETDATASETREQUEST']._serialized_end=1565
+  _globals['_GETDATASETRESPONSE']._serialized_start=1567
+  _globals['_GETDATASETRESPONSE']._serialized_end=1627
+  _globals['_LISTDATASETSREQUEST']._serialized_start=1629
+  _globals['_LISTDATASETSREQUEST']._serialized_end=1650
+  _globals['_LISTDATASETSRESPONSE']._serialized_start=1652
+  _globals['_LISTDATASETSRESPONSE']._serialized_end=1715
+  _globals['_REMOVEDATASETREQUEST']._serialized_start=1717
+  _globals['_REMOVEDATASETREQUEST']._serialized_end=1773
+  _globals['_REMOVEDATASETRESPONSE']._serialized_start=1775
+  _globals['_REMOVEDATASETRESPONSE']._serialized_end=1798
+  _globals['_LISTRUNSREQUEST']._serialized_start=1800
+  _globals['_LISTRUNSREQUEST']._serialized_end=1834
+  _globals['_LISTRUNSRESPONSE']._serialized_start=1836
+  _globals['_LISTRUNSRESPONSE']._serialized_end=1887
+  _globals['_GETRUNREQUEST']._serialized_start=1889
+  _globals['_GETRUNREQUEST']._serialized_end=1979
+  _globals['_GETRUNRESPONSE']._serialized_start=1982
+  _globals['_GETRUNRESPONSE']._serialized_end=2216
+  _globals['_REMOVERUNREQUEST']._serialized_start=2218
+  _globals['_REMOVERUNREQUEST']._serialized_end=2269
+  _globals['_REMOVERUNRESPONSE']._serialized_start=2271
+  _globals['_REMOVERUNRESPONSE']._serialized_end=2290
+  _globals['_GETLEADERBOARDREQUEST']._serialized_start=2292
+  _globals['_GETLEADERBOARDREQUEST']._serialized_end=2346
+  _globals['_RANKING']._serialized_start=2348
+  _globals['_RANKING']._serialized_end=2470
+  _globals['_GETLEADERBOARDRESPONSE']._serialized_start=2472
+  _globals['_GETLEADERBOARDRESPONSE']._serialized_end=2537
+  _globals['_STORESERVICE']._serialized_start=2540
+  _globals['_STORESERVICE']._serialized_end=3210
 # @@protoc_insertion_point(module_scope)

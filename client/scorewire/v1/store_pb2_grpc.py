@@ -104,14 +104,15 @@ class StoreServiceServicer(object):
         raise NotImplementedError('Method not implemented!')
 
     def RemoveRun(self, request, context):
-        """Removes a run with all its steps. Its author or an administrator only.
+        """Removes a run with all its steps. Its author or an administrator only;
+        with a step on a sealed data set, an administrator only.
         """
         context.set_code(grpc.StatusCode.UNIMPLEMENTED)
         context.set_details('Method not implemented!')
         raise NotImplementedError('Method not implemented!')
 
     def GetLeaderboard(self, request, context):
-        """Ranks the runs on a data set by their last step.
+        """Ranks the runs on a data set by their last or their best step.
         """
         context.set_code(grpc.StatusCode.UNIMPLEMENTED)
         context.set_details('Method not implemented!')

@@ -14,13 +14,14 @@ _sym_db = _symbol_database.Default()
 
 
 
-DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x19scorewire/v1/tokens.proto\x12\x0cscorewire.v1\"E\n\x05Token\x12\x0c\n\x04name\x18\x01 \x01(\t\x12 \n\x04role\x18\x02 \x01(\x0e\x32\x12.scorewire.v1.Role\x12\x0c\n\x04time\x18\x03 \x01(\t\"A\n\x0f\x41\x64\x64TokenRequest\x12\x0c\n\x04name\x18\x01 \x01(\t\x12 \n\x04role\x18\x02 \x01(\x0e\x32\x12.scorewire.v1.Role\"\"\n\x10\x41\x64\x64TokenResponse\x12\x0e\n\x06secret\x18\x01 \x01(\t\"\x13\n\x11ListTokensRequest\"9\n\x12ListTokensResponse\x12#\n\x06tokens\x18\x01 \x03(\x0b\x32\x13.scorewire.v1.Token\"\"\n\x12RevokeTokenRequest\x12\x0c\n\x04name\x18\x01 \x01(\t\"\x15\n\x13RevokeTokenResponse*=\n\x04Role\x12\x14\n\x10ROLE_UNSPECIFIED\x10\x00\x12\x0f\n\x0bROLE_MEMBER\x10\x01\x12\x0e\n\nROLE_ADMIN\x10\x02\x32\xfe\x01\n\x0cTokenService\x12I\n\x08\x41\x64\x64Token\x12\x1d.scorewire.v1.AddTokenRequest\x1a\x1e.scorewire.v1.AddTokenResponse\x12O\n\nListTokens\x12\x1f.scorewire.v1.ListTokensRequest\x1a .scorewire.v1.ListTokensResponse\x12R\n\x0bRevokeToken\x12 .scorewire.v1.RevokeTokenRequest\x1a!.scorewire.v1.RevokeTokenResponseb\x06proto3')
+DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x19scorewire/v1/tokens.proto\x12\x0cscorewire.v1\"E\n\x05Token\x12\x0c\n\x04name\x18\x01 \x01(\t\x12 \n\x04role\x18\x02 \x01(\x0e\x32\x12.scorewire.v1.Role\x12\x0c\n\x04time\x18\x03 \x01(\t\"A\n\x0f\x41\x64\x64TokenRequest\x12\x0c\n\x04name\x18\x01 \x01(\t\x12 \n\x04role\x18\x02 \x01(\x0e\x32\x12.scorewire.v1.Role\"\"\n\x10\x41\x64\x64TokenResponse\x12\x0e\n\x06secret\x18\x01 \x01(\t\"\x13\n\x11ListTokensRequest\"9\n\x12ListTokensResponse\x12#\n\x06tokens\x18\x01 \x03(\x0b\x32\x13.scorewire.v1.Token\"\"\n\x12RevokeTokenRequest\x12\x0c\n\x04name\x18\x01 \x01(\t\"\x15\n\x13RevokeTokenResponse*=\n\x04Role\x12\x14\n\x10ROLE_UNSPECIFIED\x10\x00\x12\x0f\n\x0bROLE_MEMBER\x10\x01\x12\x0e\n\nROLE_ADMIN\x10\x02\x32\xfe\x01\n\x0cTokenService\x12I\n\x08\x41\x64\x64Token\x12\x1d.scorewire.v1.AddTokenRequest\x1a\x1e.scorewire.v1.AddTokenResponse\x12O\n\nListTokens\x12\x1f.scorewire.v1.ListTokensRequest\x1a .scorewire.v1.ListTokensResponse\x12R\n\x0bRevokeToken\x12 .scorewire.v1.RevokeTokenRequest\x1a!.scorewire.v1.RevokeTokenResponseB7\n\x0cscorewire.v1B\x0bTokensProtoP\x01Z\x18scorewire/v1;scorewirev1b\x06proto3')
 
 _globals = globals()
 _builder.BuildMessageAndEnumDescriptors(DESCRIPTOR, _globals)
 _builder.BuildTopDescriptorsAndMessages(DESCRIPTOR, 'scorewire.v1.tokens_pb2', _globals)
 if _descriptor._USE_C_DESCRIPTORS == False:
-  DESCRIPTOR._options = None
+  _globals['DESCRIPTOR']._options = None
+  _globals['DESCRIPTOR']._serialized_options = b'\n\014scorewire.v1B\013TokensProtoP\001Z\030scorewire/v1;scorewirev1'
   _globals['_ROLE']._serialized_start=356
   _globals['_ROLE']._serialized_end=417
   _globals['_TOKEN']._serialized_start=43

@@ -18,7 +18,14 @@ RUN_KIND_TRE: RunKind
 RUN_KIND_SRE: RunKind
 
 class TrackingOptions(_message.Message):
-    __slots__ = ("protocol", "per_frame", "first_run", "allow_incomplete", "overlap_thresholds", "error_thresholds", "norm_error_thresholds", "bootstrap", "dataset", "sequences", "record", "notes", "compare")
+    __slots__ = ("protocol", "per_frame", "first_run", "allow_incomplete", "overlap_thresholds", "error_thresholds", "norm_error_thresholds", "bootstrap", "dataset", "sequences", "record", "notes", "compare", "tags", "request_id")
+    class TagsEntry(_message.Message):
+        __slots__ = ("key", "value")
+        KEY_FIELD_NUMBER: _ClassVar[int]
+        VALUE_FIELD_NUMBER: _ClassVar[int]
+        key: str
+        value: str
+        def __init__(self, key: _Optional[str] = ..., value: _Optional[str] = ...) -> None: ...
     PROTOCOL_FIELD_NUMBER: _ClassVar[int]
     PER_FRAME_FIELD_NUMBER: _ClassVar[int]
     FIRST_RUN_FIELD_NUMBER: _ClassVar[int]
@@ -32,6 +39,8 @@ class TrackingOptions(_message.Message):
     RECORD_FIELD_NUMBER: _ClassVar[int]
     NOTES_FIELD_NUMBER: _ClassVar[int]
     COMPARE_FIELD_NUMBER: _ClassVar[int]
+    TAGS_FIELD_NUMBER: _ClassVar[int]
+    REQUEST_ID_FIELD_NUMBER: _ClassVar[int]
     protocol: str
     per_frame: bool
     first_run: bool
@@ -45,7 +54,9 @@ class TrackingOptions(_message.Message):
     record: _common_pb2.Record
     notes: _containers.RepeatedScalarFieldContainer[str]
     compare: bool
-    def __init__(self, protocol: _Optional[str] = ..., per_frame: bool = ..., first_run: bool = ..., allow_incomplete: bool = ..., overlap_thresholds: _Optional[_Iterable[float]] = ..., error_thresholds: _Optional[_Iterable[float]] = ..., norm_error_thresholds: _Optional[_Iterable[float]] = ..., bootstrap: _Optional[_Union[_common_pb2.Bootstrap, _Mapping]] = ..., dataset: _Optional[str] = ..., sequences: _Optional[_Iterable[str]] = ..., record: _Optional[_Union[_common_pb2.Record, _Mapping]] = ..., notes: _Optional[_Iterable[str]] = ..., compare: bool = ...) -> None: ...
+    tags: _containers.ScalarMap[str, str]
+    request_id: str
+    def __init__(self, protocol: _Optional[str] = ..., per_frame: bool = ..., first_run: bool = ..., allow_incomplete: bool = ..., overlap_thresholds: _Optional[_Iterable[float]] = ..., error_thresholds: _Optional[_Iterable[float]] = ..., norm_error_thresholds: _Optional[_Iterable[float]] = ..., bootstrap: _Optional[_Union[_common_pb2.Bootstrap, _Mapping]] = ..., dataset: _Optional[str] = ..., sequences: _Optional[_Iterable[str]] = ..., record: _Optional[_Union[_common_pb2.Record, _Mapping]] = ..., notes: _Optional[_Iterable[str]] = ..., compare: bool = ..., tags: _Optional[_Mapping[str, str]] = ..., request_id: _Optional[str] = ...) -> None: ...
 
 class Sequence(_message.Message):
     __slots__ = ("name", "attributes", "image_width", "image_height", "first_frame", "truth", "absent")
@@ -208,17 +219,32 @@ class TrackingDefinition(_message.Message):
     def __init__(self, text: _Optional[str] = ..., success_figure: _Optional[str] = ..., precision_figure: _Optional[str] = ..., norm_precision_figure: _Optional[str] = ..., pooled: bool = ...) -> None: ...
 
 class TrackingResult(_message.Message):
-    __slots__ = ("protocol", "notes", "trackers", "definition", "protocols", "comparison")
+    __slots__ = ("protocol", "notes", "trackers", "definition", "protocols", "comparison", "identity", "summaries", "tags", "warnings")
+    class TagsEntry(_message.Message):
+        __slots__ = ("key", "value")
+        KEY_FIELD_NUMBER: _ClassVar[int]
+        VALUE_FIELD_NUMBER: _ClassVar[int]
+        key: str
+        value: str
+        def __init__(self, key: _Optional[str] = ..., value: _Optional[str] = ...) -> None: ...
     PROTOCOL_FIELD_NUMBER: _ClassVar[int]
     NOTES_FIELD_NUMBER: _ClassVar[int]
     TRACKERS_FIELD_NUMBER: _ClassVar[int]
     DEFINITION_FIELD_NUMBER: _ClassVar[int]
     PROTOCOLS_FIELD_NUMBER: _ClassVar[int]
     COMPARISON_FIELD_NUMBER: _ClassVar[int]
+    IDENTITY_FIELD_NUMBER: _ClassVar[int]
+    SUMMARIES_FIELD_NUMBER: _ClassVar[int]
+    TAGS_FIELD_NUMBER: _ClassVar[int]
+    WARNINGS_FIELD_NUMBER: _ClassVar[int]
     protocol: str
     notes: _containers.RepeatedScalarFieldContainer[str]
     trackers: _containers.RepeatedCompositeFieldContainer[TrackingScores]
     definition: TrackingDefinition
     protocols: _containers.RepeatedCompositeFieldContainer[TrackingResult]
     comparison: _common_pb2.Comparison
-    def __init__(self, protocol: _Optional[str] = ..., notes: _Optional[_Iterable[str]] = ..., trackers: _Optional[_Iterable[_Union[TrackingScores, _Mapping]]] = ..., definition: _Optional[_Union[TrackingDefinition, _Mapping]] = ..., protocols: _Optional[_Iterable[_Union[TrackingResult, _Mapping]]] = ..., comparison: _Optional[_Union[_common_pb2.Comparison, _Mapping]] = ...) -> None: ...
+    identity: _common_pb2.Identity
+    summaries: _containers.RepeatedCompositeFieldContainer[_common_pb2.Summary]
+    tags: _containers.ScalarMap[str, str]
+    warnings: _containers.RepeatedScalarFieldContainer[str]
+    def __init__(self, protocol: _Optional[str] = ..., notes: _Optional[_Iterable[str]] = ..., trackers: _Optional[_Iterable[_Union[TrackingScores, _Mapping]]] = ..., definition: _Optional[_Union[TrackingDefinition, _Mapping]] = ..., protocols: _Optional[_Iterable[_Union[TrackingResult, _Mapping]]] = ..., comparison: _Optional[_Union[_common_pb2.Comparison, _Mapping]] = ..., identity: _Optional[_Union[_common_pb2.Identity, _Mapping]] = ..., summaries: _Optional[_Iterable[_Union[_common_pb2.Summary, _Mapping]]] = ..., tags: _Optional[_Mapping[str, str]] = ..., warnings: _Optional[_Iterable[str]] = ...) -> None: ...

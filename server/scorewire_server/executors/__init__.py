@@ -1,1 +1,1 @@
-"""Where the blocks of a retrieval job run. An executor yields their sums in order, and stops when it is closed."""
+"""Where the blocks of a job run. An executor yields their outputs in order, and stops when it is closed."""

@@ -5,18 +5,17 @@ import pickle
 import threading
 import time
 import uuid
+import zlib
 from collections import Counter, deque
-from collections.abc import Callable, Generator
+from collections.abc import Callable, Generator, Sequence
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Any
 
 import distributed
 
 from scorewire_server.errors import NotConfigured, ServiceError, Unavailable
-from scorewire_server.metrics.retrieval.figures import Plan, Sums
-from scorewire_server.metrics.retrieval.jit import SOURCES
-from scorewire_server.metrics.retrieval.job import Job, score
-from scorewire_server.metrics.retrieval.layout import Gallery, Queries
+from scorewire_server.executors.work import Output, Work
 
 _TASK_SECONDS = 0.25  # Dask cannot stop a running task, so this bounds the time to cancel
 _TASK_RESULT_BYTES = 8 << 20
@@ -25,14 +24,14 @@ _POLL_SECONDS = 0.1
 _FETCH_SECONDS = 10
 _CONNECT_SECONDS = 5
 _PATIENCE_SECONDS = 30  # with no worker, as while one restarts
+_SOURCES = zlib.crc32(b"".join(path.read_bytes() for path in sorted(Path(__file__).parents[1].glob("metrics/**/*.py"))))
 
 
-def _score_blocks(queries: Queries, block_rows: int, shared: tuple[Gallery, Plan], sources: int) -> bytes:
-    if sources != SOURCES:
+def _run_blocks(function: Callable[[Any, Any], Any], blocks: bytes, shared: Any, sources: int) -> bytes:
+    """Both ways go as one string of bytes, since Dask would send each of many small arrays as a frame of its own."""
+    if sources != _SOURCES:
         raise NotConfigured("a Dask worker runs another version of scorewire than the server")
-    gallery, plan = shared
-    # As one string of bytes, since Dask would send each of the many small arrays as a frame of its own.
-    return pickle.dumps([score(block, gallery, plan) for block in queries.split(block_rows)])
+    return pickle.dumps([function(block, shared) for block in pickle.loads(blocks)])
 
 
 class ClusterExecutor:
@@ -52,9 +51,9 @@ class ClusterExecutor:
                     raise Unavailable(f"cannot reach the Dask scheduler at {self._scheduler}") from error
             return self._client
 
-    def run(self, job: Job, check: Callable[[], None]) -> Generator[Sums, None, None]:
+    def run(self, work: Work[Output], check: Callable[[], None]) -> Generator[Output, None, None]:
         client = self.connect()
-        dispatch = _Dispatch(client, job, self._scheduler)
+        dispatch = _Dispatch(client, work, self._scheduler)
         try:
             yield from dispatch.results(check)
         except ServiceError:
@@ -78,7 +77,7 @@ class ClusterExecutor:
 
 @dataclass
 class _Task:
-    queries: Queries
+    blocks: Sequence[Any]
     worker: str | None = None
     future: Any = None
 
@@ -86,22 +85,22 @@ class _Task:
 class _Dispatch:
     """One job's tasks, each tied to a worker.
 
-    Left to itself, Dask keeps short tasks where the gallery already is, drops the copy of a worker that is idle for a
-    moment, and then fetches it again.
+    Left to itself, Dask keeps short tasks where their shared arrays already are, drops the copy of a worker that
+    is idle for a moment, and then fetches it again.
     """
 
-    def __init__(self, client: Any, job: Job, scheduler: str) -> None:
-        self._client, self._job, self._scheduler = client, job, scheduler
-        block_seconds = job.seconds * job.block_rows / len(job.queries.codes)
-        blocks = max(1, min(int(_TASK_SECONDS / block_seconds), _TASK_RESULT_BYTES // job.sums_bytes()))
-        self._waiting = deque(map(_Task, job.queries.split(blocks * job.block_rows)))
+    def __init__(self, client: Any, work: Work[Any], scheduler: str) -> None:
+        self._client, self._work, self._scheduler = client, work, scheduler
+        count = len(work.blocks)
+        step = max(1, min(int(_TASK_SECONDS * count / work.seconds), _TASK_RESULT_BYTES // work.output_bytes))
+        self._waiting = deque(_Task(work.blocks[start : start + step]) for start in range(0, count, step))
         self._queued: deque[_Task] = deque()
         self._shipped: Any = None
         self._held: dict[str, Any] = {}
 
-    def results(self, check: Callable[[], None]) -> Generator[Sums, None, None]:
+    def results(self, check: Callable[[], None]) -> Generator[Any, None, None]:
         # A task's result, unlike scattered data, can be made again when the workers that hold it die.
-        self._shipped = self._submit(_Shipment(self._job.gallery, self._job.plan))
+        self._shipped = self._submit(_Shipment(self._work.shared))
         staffed = time.monotonic()
         while self._waiting or self._queued:
             check()
@@ -128,11 +127,11 @@ class _Dispatch:
                 busy[worker] += 1
                 if worker not in self._held:
                     self._held[worker] = self._submit(_hold, self._shipped, workers=[worker])
-                arguments = task.queries, self._job.block_rows, self._held[worker], SOURCES
-                task.future = self._submit(_score_blocks, *arguments, workers=[worker])
+                arguments = self._work.function, pickle.dumps(task.blocks), self._held[worker], _SOURCES
+                task.future = self._submit(_run_blocks, *arguments, workers=[worker])
 
-    def _take_first(self) -> list[Sums]:
-        """The oldest task's sums, or none if they are not ready soon."""
+    def _take_first(self) -> list[Any]:
+        """The oldest task's outputs, or none if they are not ready soon."""
         future = self._queued[0].future
         try:
             with self._client.as_current():
@@ -152,16 +151,16 @@ class _Dispatch:
                 self._client.cancel([self._shipped])  # and with it all that depends on it
 
 
-def _hold(shared: tuple[Gallery, Plan]) -> tuple[Gallery, Plan]:
+def _hold(shared: Any) -> Any:
     """The same arrays under a key of one worker's own, which Dask will not drop as a spare copy."""
     return shared
 
 
 class _Shipment:
-    """The gallery as a task. Dask looks inside a task's arguments, but passes a callable on whole."""
+    """What the blocks share, as a task. Dask looks inside a task's arguments, but passes a callable on whole."""
 
-    def __init__(self, gallery: Gallery, plan: Plan) -> None:
-        self._contents = gallery, plan
+    def __init__(self, contents: Any) -> None:
+        self._contents = contents
 
-    def __call__(self) -> tuple[Gallery, Plan]:
+    def __call__(self) -> Any:
         return self._contents

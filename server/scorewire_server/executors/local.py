@@ -5,8 +5,7 @@ from collections.abc import Callable, Generator
 from concurrent.futures import Future
 
 from scorewire_server.executors.threads import Threads
-from scorewire_server.metrics.retrieval.figures import Sums
-from scorewire_server.metrics.retrieval.job import Job, score
+from scorewire_server.executors.work import Output, Work
 
 _QUEUED_PER_THREAD = 2
 
@@ -18,19 +17,18 @@ class LocalExecutor:
         self.threads = threads
         self._pool = Threads(threads, "scorewire-kernel")
 
-    def working_bytes(self, job: Job) -> int:
-        running = min(self.threads, len(job.queries.codes))
-        return running * (job.scratch_bytes() + (_QUEUED_PER_THREAD + 1) * job.sums_bytes())
+    def working_bytes(self, work: Work[Output]) -> int:
+        running = min(self.threads, len(work.blocks))
+        return running * (work.scratch_bytes + (_QUEUED_PER_THREAD + 1) * work.output_bytes)
 
-    def run(self, job: Job, check: Callable[[], None]) -> Generator[Sums, None, None]:
-        blocks = job.queries.split(job.block_rows)
-        if job.is_tiny:
-            yield score(blocks[0], job.gallery, job.plan)
+    def run(self, work: Work[Output], check: Callable[[], None]) -> Generator[Output, None, None]:
+        if len(work.blocks) == 1:  # not worth a hand-over to another thread
+            yield work.function(work.blocks[0], work.shared)
             return
-        queued: deque[Future[Sums]] = deque()
+        queued: deque[Future[Output]] = deque()
         try:
-            for block in blocks:
-                queued.append(self._pool.submit(score, block, job.gallery, job.plan))
+            for block in work.blocks:
+                queued.append(self._pool.submit(work.function, block, work.shared))
                 if len(queued) > _QUEUED_PER_THREAD * self.threads:
                     yield queued.popleft().result()
                     check()

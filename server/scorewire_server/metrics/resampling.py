@@ -1,4 +1,4 @@
-"""Seeded intervals and paired tests for weighted means of per-query or per-sequence values."""
+"""Seeded intervals and paired tests for any figure that follows from sums over queries or sequences."""
 
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
@@ -9,6 +9,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 Floats = NDArray[np.float64]
+Statistic = Callable[[Floats], Floats]
+"""The figure from the terms' sums, which lie along the first axis. Any further axes are kept."""
 
 _DRAWS_AT_ONCE = 1 << 17
 
@@ -16,15 +18,25 @@ _DRAWS_AT_ONCE = 1 << 17
 class Pair(NamedTuple):
     first: int
     second: int
-    first_mean: float
-    second_mean: float
+    first_figure: float
+    second_figure: float
     interval: tuple[float, float]
     p_value: float
 
 
+def mean_terms(values: Floats, weights: Floats) -> Floats:
+    """The terms of a weighted mean. A weight is a count, and 0 leaves the sample out."""
+    return np.array([values * weights, weights], np.float64)
+
+
+def mean(sums: Floats) -> Floats:
+    """The statistic that belongs to `mean_terms`."""
+    return sums[0] / np.maximum(sums[1], 1)
+
+
 @dataclass(frozen=True)
 class Resampling:
-    """A weight of 0 leaves a sample out of that method's mean."""
+    """A sample whose terms are 0 for every method is left out."""
 
     resamples: int
     seed: int
@@ -32,27 +44,27 @@ class Resampling:
     check: Callable[[], None]
     """Called between steps, and raises to stop the work."""
 
-    def interval(self, values: Floats, weights: Floats) -> tuple[float, float]:
-        """The percentile bootstrap interval of the mean."""
-        return self._percentiles(_ratio(self._drawn_sums(_terms(values[None], weights[None])))[:, 0])
+    def interval(self, terms: Floats, statistic: Statistic = mean) -> tuple[float, float]:
+        """The percentile bootstrap interval of a figure, from terms x samples."""
+        return self._percentiles(statistic(self._drawn_sums(_counted(terms[:, None])))[:, 0])
 
-    def pairs(self, values: Floats, weights: Floats) -> Iterator[Pair]:
-        """Every pair of the rows of methods x samples.
+    def pairs(self, terms: Floats, statistic: Statistic = mean) -> Iterator[Pair]:
+        """Every pair of methods, from terms x methods x samples.
 
         The p-value is how often swapping the two methods' samples at random gives a difference at least as large.
         """
-        terms = _terms(values, weights)
+        terms = _counted(terms)
         totals = terms.sum(axis=-1)
-        means, drawn = _ratio(totals), _ratio(self._drawn_sums(terms))
+        figures, drawn = statistic(totals), statistic(self._drawn_sums(terms))
         swapped = self._sums(terms, lambda random, shape: random.integers(2, size=shape, dtype=bool))
-        for first, second in combinations(range(len(values)), 2):
+        for first, second in combinations(range(len(figures)), 2):
             self.check()
             moved = swapped[..., second] - swapped[..., first]
-            differences = _ratio(totals[:, [first]] + moved) - _ratio(totals[:, [second]] - moved)
+            differences = statistic(totals[:, [first]] + moved) - statistic(totals[:, [second]] - moved)
             # The margin keeps rounding from telling equal differences apart.
-            smaller = np.count_nonzero(np.abs(differences) < abs(means[first] - means[second]) - 1e-12)
+            smaller = np.count_nonzero(np.abs(differences) < abs(figures[first] - figures[second]) - 1e-12)
             interval = self._percentiles(drawn[:, first] - drawn[:, second])
-            yield Pair(first, second, means[first], means[second], interval, 1 - smaller / (self.resamples + 1))
+            yield Pair(first, second, figures[first], figures[second], interval, 1 - smaller / (self.resamples + 1))
 
     def _drawn_sums(self, terms: Floats) -> Floats:
         def times_drawn(random: "np.random.Generator", shape: tuple[int, int]) -> NDArray[Any]:
@@ -63,7 +75,7 @@ class Resampling:
         return self._sums(terms, times_drawn)
 
     def _sums(self, terms: Floats, draw: Callable[["np.random.Generator", tuple[int, int]], NDArray[Any]]) -> Floats:
-        """2 x resamples x methods: the terms summed with each resample's multiplicities."""
+        """Terms x resamples x methods: the terms summed with each resample's multiplicities."""
         random, samples = np.random.default_rng(self.seed), terms.shape[-1]
         step = max(1, _DRAWS_AT_ONCE // samples)
         sums = []
@@ -78,11 +90,5 @@ class Resampling:
         return float(low), float(high)
 
 
-def _terms(values: Floats, weights: Floats) -> Floats:
-    """2 x methods x samples, the numerators and denominators, without the samples that no method counts."""
-    return np.ascontiguousarray(np.array([values * weights, weights])[..., weights.any(axis=0)])
-
-
-def _ratio(sums: Floats) -> Floats:
-    """Weights are counts, so a denominator below 1 is of no samples."""
-    return sums[0] / np.maximum(sums[1], 1)
+def _counted(terms: Floats) -> Floats:
+    return np.ascontiguousarray(terms[..., terms.any(axis=(0, 1))])

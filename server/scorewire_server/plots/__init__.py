@@ -1,21 +1,23 @@
 """Plots of results: messages become plain charts, and charts become images. No metric is computed here."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 
 from scorewire.v1 import plots_pb2
+from scorewire_server.plots.chart import Source
 from scorewire_server.plots.drawing import draw
 from scorewire_server.plots.names import file_stems
 from scorewire_server.plots.page import page_of
 from scorewire_server.plots.pens import choose_pens
-from scorewire_server.plots.selection import select_charts, sources_of
+from scorewire_server.plots.selection import select_charts
 
 __all__ = ["render"]
 
 
-def render(request: plots_pb2.PlotRequest, check: Callable[[], None] = lambda: None) -> plots_pb2.PlotResponse:
+def render(
+    request: plots_pb2.PlotRequest, sources: Sequence[Source], check: Callable[[], None]
+) -> plots_pb2.PlotResponse:
     """Draws what `request` asks for. `check` is called before each image, and raises to cancel the call."""
     page = page_of(request)
-    sources = sources_of(request)
     pens = choose_pens([name for source in sources for name in source.names], request.styles)
     charts = select_charts(sources, request.kinds)
     response = plots_pb2.PlotResponse()

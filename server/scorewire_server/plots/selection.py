@@ -3,24 +3,10 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
-from scorewire.v1.plots_pb2 import PlotKind, PlotRequest
+from scorewire.v1.plots_pb2 import PlotKind
 from scorewire_server import limits
 from scorewire_server.errors import InvalidInput, LimitExceeded
 from scorewire_server.plots.chart import Chart, MissingData, Source
-from scorewire_server.plots.retrieval import retrieval_source
-from scorewire_server.plots.runs import runs_source
-from scorewire_server.plots.tracking import tracking_sources
-
-
-def sources_of(request: PlotRequest) -> list[Source]:
-    given = [field for field in ("retrieval", "tracking", "runs") if getattr(request, field)]
-    if len(given) != 1:
-        raise InvalidInput(f"a plot takes one of retrieval, tracking and runs; got {' and '.join(given) or 'none'}")
-    if request.tracking:
-        return tracking_sources(request.tracking, request.sequence)
-    if request.sequence:
-        raise InvalidInput(f"a sequence can be plotted only from tracking results, not from {given[0]}")
-    return [retrieval_source(request.retrieval) if request.retrieval else runs_source(request.runs)]
 
 
 def select_charts(sources: Sequence[Source], kinds: Sequence[PlotKind]) -> list[Chart]:

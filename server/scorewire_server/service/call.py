@@ -45,6 +45,8 @@ class Call:
     """Raises if the call was cancelled or is past its deadline. Long work calls it often."""
     report: Callable[[int, int], None]
     """Takes the queries done and their total."""
+    dataset: str = ""
+    """The stored data set that the call scores or adds, for the log."""
     _held: int = 0
 
     def reserve(self, size: int) -> None:

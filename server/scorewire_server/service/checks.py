@@ -1,6 +1,6 @@
 """Checks that several calls share."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 from scorewire_server import limits
@@ -25,6 +25,11 @@ def stored_name(what: str, text: str) -> str:
 def notes(texts: Sequence[str]) -> list[str]:
     limits.check("notes", len(texts), limits.MAX_NOTES)
     return [text[:_NOTE_LENGTH] for text in texts]
+
+
+def tags(given: Mapping[str, str]) -> dict[str, str]:
+    limits.check("tags", len(given), limits.MAX_TAGS)
+    return {stored_name("a tag's key", key): name("a tag's value", value) for key, value in given.items()}
 
 
 def part_of(request: Any, opening: str, is_open: bool) -> str:

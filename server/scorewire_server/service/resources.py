@@ -11,13 +11,12 @@ from typing import TYPE_CHECKING, Any
 from scorewire_server import machine
 from scorewire_server.errors import NotConfigured
 from scorewire_server.executors.threads import Threads, done_now
+from scorewire_server.executors.work import Output, Work
 from scorewire_server.service.call import Call, MemoryBudget
 
 if TYPE_CHECKING:
     from scorewire_server.executors.cluster import ClusterExecutor
     from scorewire_server.executors.local import LocalExecutor
-    from scorewire_server.metrics.retrieval.figures import Sums
-    from scorewire_server.metrics.retrieval.job import Job
     from scorewire_server.store.store import Store
 
 
@@ -70,12 +69,13 @@ class Resources:
         if self.config.data_dir is None:
             raise NotConfigured(
                 "data sets, runs and tokens need a store: use a server that was started with --data-dir, "
-                "or without a server give --data-dir"
+                "or without a server give `data_dir`"
             )
+        from scorewire_server.service import upgrading
         from scorewire_server.store.store import Store
 
         with self._lock:
-            self._store = self._store or Store(self.config.data_dir)
+            self._store = self._store or Store(self.config.data_dir, upgrading.summarised)
             return self._store
 
     def count_aside(self, work: Callable[[], Any]) -> Future[Any]:
@@ -86,17 +86,17 @@ class Resources:
             self._counting = self._counting or Threads(self.threads - 1, "scorewire-counting")
         return self._counting.submit(work)
 
-    def run(self, job: "Job", call: Call) -> "Generator[Sums, None, None]":
-        if self.cluster and job.seconds >= self.config.cluster_from_seconds:
-            call.reserve(2 * (job.gallery.planes.nbytes + job.gallery.columns.nbytes))
-            return self.cluster.run(job, call.check)
+    def run(self, work: Work[Output], call: Call) -> Generator[Output, None, None]:
+        if self.cluster and work.seconds >= self.config.cluster_from_seconds:
+            call.reserve(2 * work.shared_bytes)
+            return self.cluster.run(work, call.check)
         if self._local is None:
             from scorewire_server.executors.local import LocalExecutor
 
             with self._lock:
                 self._local = self._local or LocalExecutor(self.threads)
-        call.reserve(self._local.working_bytes(job))
-        return self._local.run(job, call.check)
+        call.reserve(self._local.working_bytes(work))
+        return self._local.run(work, call.check)
 
     def close(self) -> None:
         if self._counting:

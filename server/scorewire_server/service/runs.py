@@ -1,77 +1,61 @@
-"""Recorded runs: recording, reading, ranking and removing them."""
+"""The calls that read, rank and remove recorded runs."""
 
-import hashlib
-import json
 from collections import defaultdict
+from collections.abc import Iterable, Iterator
+from itertools import groupby
+from typing import TYPE_CHECKING
 
-from scorewire.v1 import common_pb2, retrieval_pb2, tracking_pb2
 from scorewire.v1 import store_pb2 as pb
-from scorewire_server import limits
-from scorewire_server.service import checks, comparison
+from scorewire.v1.common_pb2 import Summary
+from scorewire_server.service import kinds, sealing, summaries
 from scorewire_server.service.call import Call
 from scorewire_server.service.resources import Resources
-from scorewire_server.store.records import Dataset, Step, now
 
-_MAX_RESULT_BYTES = 900 << 20  # SQLite holds a billion bytes in a row
+if TYPE_CHECKING:
+    from scorewire_server.store.runs import Standing, Summarised
 
-
-class Recorder:
-    """Made before any computing, so that a missing store or a step that is taken costs nothing."""
-
-    def __init__(self, resources: Resources, record: common_pb2.Record, call: Call) -> None:
-        self._runs, self._record, self._call = resources.store.runs, record, call
-        self._write = call.write(record.request_id)
-        checks.stored_name("a run's name", record.run)
-        if not record.replace:
-            self._runs.check_free(record.run, record.step, self._write)
-
-    def record(
-        self, result: retrieval_pb2.RetrievalResult | tracking_pb2.TrackingResult, dataset: Dataset | None
-    ) -> None:
-        if isinstance(result, retrieval_pb2.RetrievalResult):
-            kind, figure, score = "retrieval", "map", result.map if result.HasField("map") else None
-            definition, digest = comparison.map_definition(result), result.labels_digest
-            coverage = f"{result.queries:,} queries x {result.gallery:,} items, {result.bits} bits"
-        else:
-            kind, figure, tracker = "tracking", result.definition.success_figure, result.trackers[0]
-            score, definition, digest = getattr(tracker, figure), f"{result.protocol}: {result.definition.text}", ""
-            coverage = _coverage(tracker)
-        source = (dataset.name, dataset.digest) if dataset else ("", digest)
-        key = (self._call.caller.name, self._record.run, self._record.step)
-        data = result.SerializeToString()
-        limits.check("bytes in a recorded result", len(data), _MAX_RESULT_BYTES)
-        self._call.check()
-        step = Step(*key, now(), figure, score, definition, coverage, *source, kind)
-        self._runs.record(step, data, self._record.replace, self._write)
-
-
-def _coverage(tracker: tracking_pb2.TrackingScores) -> str:
-    evaluation, frames = comparison.coverage(tracker)
-    digest = hashlib.sha256(json.dumps(frames).encode()).hexdigest()[:12]
-    incomplete = any(count.rule in ("result_short", "sequence_missing") for count in tracker.rules)
-    return f"{evaluation} on {len(frames):,} sequences (set {digest}){', incomplete' if incomplete else ''}"
+_TREND_STEPS = 20
+_STEP_BYTES = 6000  # a summary as stored, parsed and sent
 
 
 def list_all(resources: Resources, request: pb.ListRunsRequest, call: Call) -> pb.ListRunsResponse:
-    steps = resources.store.runs.last_steps()
-    return pb.ListRunsResponse(
-        runs=(_run([step], count) for step, count in steps if request.dataset in ("", step.dataset))
-    )
+    rows = [row for row in resources.store.runs.last_steps() if request.dataset in ("", row[0].step.dataset)]
+    call.reserve(_STEP_BYTES * len(rows))
+    response = pb.ListRunsResponse()
+    for (author, name), group in groupby(rows, lambda row: row[0].step[:2]):
+        run, counts = response.runs.add(author=author, name=name), {}
+        for summarised, count in group:
+            _fill_step(run.steps.add(), summarised, call)
+            counts[summarised.step.dataset] = count
+        run.step_count = sum(counts.values())
+    return response
 
 
 def get(resources: Resources, request: pb.GetRunRequest, call: Call) -> pb.GetRunResponse:
     number = request.step if request.HasField("step") else None
-    steps, step, data = resources.store.runs.get(request.run, call.caller.name, number)
-    call.reserve(3 * len(data))
-    response = pb.GetRunResponse(run=_run(steps, len(steps)), step=_step(step))
-    getattr(response, step.kind).MergeFromString(data)
+    dataset = request.dataset if request.HasField("dataset") else None
+    steps, chosen, data = resources.store.runs.get(request.run, call.caller.name, number, dataset)
+    call.reserve(3 * len(data) + _STEP_BYTES * len(steps))
+    step, response = chosen.step, pb.GetRunResponse()
+    response.run.author, response.run.name = step.author, step.run
+    response.run.step_count = len({each.step for each in steps})
+    for each in steps:
+        _fill_step(response.run.steps.add(), each, call)
+    _fill_step(response.step, chosen, call)
+    result = getattr(response, step.kind)
+    if step.sealed and not call.caller.is_admin:
+        sealing.copy_result(kinds.find(step.kind), result.FromString(data), result, step.dataset)
+    else:
+        result.MergeFromString(data)
     return response
 
 
 def remove(resources: Resources, request: pb.RemoveRunRequest, call: Call) -> pb.RemoveRunResponse:
-    def may_remove(author: str) -> None:
+    def may_remove(author: str, sealed: bool) -> None:
         if author != call.caller.name:
             call.caller.require_admin(f"remove a run of {author!r}")
+        if sealed:
+            call.caller.require_admin("remove a run with a submission to a sealed data set")
 
     resources.store.runs.remove(request.run, call.write(request.request_id), may_remove)
     return pb.RemoveRunResponse()
@@ -79,20 +63,57 @@ def remove(resources: Resources, request: pb.RemoveRunRequest, call: Call) -> pb
 
 def leaderboard(resources: Resources, request: pb.GetLeaderboardRequest, call: Call) -> pb.GetLeaderboardResponse:
     dataset = resources.store.datasets.get(request.dataset)
-    groups = defaultdict(list)
-    for step, count in resources.store.runs.last_steps(dataset):
-        if step.score is not None:
-            groups[step.definition, step.coverage].append(_run([step], count))
+    by_identity: dict[str, list[tuple[Standing, list[float], int]]] = defaultdict(list)
+
+    def choose(standings: "list[Standing]") -> Iterator[int]:
+        for _, steps in groupby(_as_seen(standings, call), lambda each: (each.author, each.run)):
+            for place in _places(list(steps), request.best):
+                by_identity[place[0].identity].append(place)
+                yield place[0].score_id
+
+    chosen = resources.store.runs.ranked(dataset, choose)
+    call.reserve(_STEP_BYTES * len(chosen))
     response = pb.GetLeaderboardResponse()
-    for (definition, coverage), members in sorted(groups.items(), key=lambda group: -len(group[1])):
-        members.sort(key=lambda run: -run.steps[0].score)
-        response.rankings.add(definition=definition, coverage=coverage, runs=members)
+    for places in sorted(by_identity.values(), key=len, reverse=True):
+        ranking = response.rankings.add()
+        for standing, trend, count in sorted(places, key=lambda place: -(place[0].value or 0)):
+            run = ranking.runs.add(author=standing.author, name=standing.run, step_count=count, trend=trend)
+            _fill_step(run.steps.add(), chosen[standing.score_id], call)
+        leader = ranking.runs[0].steps[0]
+        ranking.definition, ranking.coverage = leader.definition, leader.coverage
+        ranking.identity.CopyFrom(leader.summary.identity)
     return response
 
 
-def _step(step: Step) -> pb.Step:
-    return pb.Step(**{field.name: getattr(step, field.name) for field in pb.Step.DESCRIPTOR.fields})
+def _as_seen(standings: "list[Standing]", call: Call) -> "Iterable[Standing]":
+    """A member's ranking goes by the rounded scores, or its order would tell the hidden digits."""
+    if call.caller.is_admin:
+        return standings
+    return (
+        each._replace(value=round(each.value, sealing.DECIMALS)) if each.sealed and each.value else each
+        for each in standings
+    )
 
 
-def _run(steps: list[Step], count: int) -> pb.Run:
-    return pb.Run(author=steps[0].author, name=steps[0].run, steps=map(_step, steps), step_count=count)
+def _places(steps: "list[Standing]", best: bool) -> "Iterator[tuple[Standing, list[float], int]]":
+    """For each ranking that a run stands in: the step that counts, the run's trend there, and its number of steps."""
+    count = len({each.step for each in steps})
+    for identity in dict.fromkeys(each.identity for each in steps):
+        own = [each for each in steps if each.identity == identity and each.value is not None]
+        if own and (best or own[-1].step == steps[-1].step):
+            ranked = max(own, key=lambda each: each.value or 0) if best else own[-1]
+            yield ranked, [each.value or 0 for each in own[-_TREND_STEPS:]], count
+
+
+def _fill_step(message: pb.Step, summarised: "Summarised", call: Call) -> None:
+    step, summary = summarised.step, message.summary
+    if step.sealed and not call.caller.is_admin:
+        sealing.copy_summary(Summary.FromString(summarised.summary), summary, step.dataset)
+    else:
+        summary.MergeFromString(summarised.summary)
+        message.dataset_digest = step.dataset_digest
+    message.step, message.time, message.dataset = step.step, step.time, step.dataset
+    message.sealed, message.superseded = bool(step.sealed), bool(step.superseded)
+    message.figure, message.definition, message.coverage = summary.ranked_by, summary.definition, summary.coverage
+    if (score := summaries.score(summary)) is not None:
+        message.score = score

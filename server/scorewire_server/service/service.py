@@ -2,24 +2,24 @@
 
 import importlib
 from collections.abc import Callable
-from functools import cache
+from functools import cache, partial
 from typing import Any
 
 from scorewire.codec import CodecError
-from scorewire.v1 import evaluation_pb2, plots_pb2
+from scorewire.v1 import evaluation_pb2
 from scorewire.version import __version__
 from scorewire_server import limits
 from scorewire_server.errors import InvalidInput, LimitExceeded
+from scorewire_server.service import kinds
 from scorewire_server.service.call import Call, Session
 from scorewire_server.service.resources import Config, Resources
 
-# Handlers are imported on first use: numba alone takes longer to import than a tracking benchmark takes to score.
+# Each is MODULE.HANDLER or MODULE.HANDLER.KIND, and is imported on first use: a short command needs few of them.
 UNARY = {
     "GetInfo": "service.info",
-    "EvaluateRetrieval": "retrieval.evaluate",
-    "EvaluateTracking": "tracking.evaluate",
+    **{f"Evaluate{name.title()}": f"pipeline.evaluate.{name}" for name in kinds.NAMES},
     "Compare": "comparison.compare",
-    "Plot": "service.plot",
+    "Plot": "plotting.plot",
     "GetDataset": "datasets.get",
     "ListDatasets": "datasets.list_all",
     "RemoveDataset": "datasets.remove",
@@ -32,16 +32,15 @@ UNARY = {
     "RevokeToken": "tokens.revoke",
 }
 STREAMING = {
-    "StreamRetrieval": "retrieval.Stream",
-    "StreamTracking": "tracking.Stream",
+    **{f"Stream{name.title()}": f"pipeline.Stream.{name}" for name in kinds.NAMES},
     "AddDataset": "datasets.AddStream",
 }
 
 
 @cache
 def handler(method: str) -> Any:
-    module, name = (UNARY | STREAMING)[method].split(".")
-    return getattr(importlib.import_module(f"{__package__}.{module}"), name)
+    module, name, *kind = (UNARY | STREAMING)[method].split(".")
+    return partial(getattr(importlib.import_module(f"{__package__}.{module}"), name), *map(kinds.find, kind))
 
 
 class Service:
@@ -74,19 +73,13 @@ def _guarded(function: Callable[..., Any], *arguments: Any) -> Any:
 
 
 def info(resources: Resources, request: evaluation_pb2.GetInfoRequest, call: Call) -> evaluation_pb2.GetInfoResponse:
-    from scorewire_server.metrics.tracking.protocols import PROTOCOLS
-
+    protocols = {name: kind.evaluation.PROTOCOL_NAMES for name, kind in kinds.ALL.items()}
     return evaluation_pb2.GetInfoResponse(
         version=__version__,
-        limits=limits.by_name() | resources.config.stated_limits(),
-        protocols=PROTOCOLS,
+        limits=limits.by_name(*(kind.limits for kind in kinds.ALL.values())) | resources.config.stated_limits(),
+        protocols=protocols["tracking"],
+        kinds=[{"name": name, "protocols": names} for name, names in protocols.items()],
         has_store=resources.config.data_dir is not None,
         threads=resources.threads,
         caller=call.caller.name,
     )
-
-
-def plot(resources: Resources, request: plots_pb2.PlotRequest, call: Call) -> plots_pb2.PlotResponse:
-    from scorewire_server import plots
-
-    return plots.render(request, call.check)

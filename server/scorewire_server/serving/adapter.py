@@ -101,7 +101,14 @@ class Adapter:
             finally:
                 self._end(exchange, call)
                 name = call.caller.name if call else ""
-                record = (exchange.method, status, time.perf_counter() - started, name, peer)
+                record = (
+                    exchange.method,
+                    status,
+                    time.perf_counter() - started,
+                    name,
+                    peer,
+                    call.dataset if call else "",
+                )
                 asyncio.get_running_loop().call_soon(self.telemetry.ended, *record)  # once the answer is on its way
             return await context.abort(
                 grpc.StatusCode[status], details.encode()[:_DETAILS_BYTES].decode(errors="ignore"), _REFUSAL

@@ -1,4 +1,4 @@
-"""One log line for each call, and Prometheus metrics. Neither holds anything from a request but the caller's name."""
+"""One log line for each call, and Prometheus metrics. Of a request they name only its caller and data set."""
 
 import json
 import logging
@@ -42,8 +42,9 @@ class Telemetry:
             lambda method, status: (calls.labels(method, status), seconds.labels(method))
         )
 
-    def ended(self, method: str, status: str, seconds: float, caller: str, peer: str) -> None:
+    def ended(self, method: str, status: str, seconds: float, caller: str, peer: str, dataset: str) -> None:
         calls, durations = self._series(method, status)
         calls.inc()
         durations.observe(seconds)
-        log.info({"method": method, "status": status, "ms": round(1000 * seconds, 2), "caller": caller, "peer": peer})
+        line = {"method": method, "status": status, "ms": round(1000 * seconds, 2), "caller": caller, "peer": peer}
+        log.info(line | ({"dataset": dataset} if dataset else {}))

@@ -44,11 +44,17 @@ class ArrayFiles:
             finally:
                 os.close(descriptor)
 
+    def copy_from(self, source: "ArrayFiles", digest: str) -> None:
+        """Copy a file that is not here yet, and check it on the way."""
+        if not (self._folder / f"{digest}.npy").exists():
+            data = (source._folder / f"{digest}.npy").read_bytes()
+            _check(hashlib.sha256(data).hexdigest(), digest)
+            self.write(digest, memoryview(data))
+
     def read(self, digest: str) -> NDArray[Any]:
         try:
             with (self._folder / f"{digest}.npy").open("rb") as file:
-                if hashlib.file_digest(file, "sha256").hexdigest() != digest:
-                    raise DataLoss(f"the store's file arrays/{digest}.npy is damaged: restore a backup")
+                _check(hashlib.file_digest(file, "sha256").hexdigest(), digest)
                 file.seek(0)
                 return np.load(file, allow_pickle=False)
         except OSError as error:
@@ -59,3 +65,8 @@ class ArrayFiles:
         for path in self._folder.glob("*"):
             if (name := _OURS.fullmatch(path.name)) and (name[2] == "part" or name[1] not in used):
                 path.unlink()
+
+
+def _check(found: str, digest: str) -> None:
+    if found != digest:
+        raise DataLoss(f"the store's file arrays/{digest}.npy is damaged: restore a backup")

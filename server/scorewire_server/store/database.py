@@ -1,26 +1,20 @@
-"""The SQLite file: its format, its transactions, and writes that are stored once however often they are sent."""
+"""The SQLite file: its transactions, and writes that are stored once however often they are sent."""
 
 import errno
 import os
 import sqlite3
 import threading
+import time
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
 from pathlib import Path
 
-from scorewire_server.errors import DataLoss, InvalidInput, LimitExceeded, NotConfigured, ServiceError, Unavailable
+from scorewire_server.errors import DataLoss, InvalidInput, LimitExceeded, ServiceError, Unavailable
 from scorewire_server.store.records import Request
 
-FORMAT_VERSION = 1
+FILE_NAME = "scorewire.sqlite"
 
 _LOCK_WAIT_SECONDS = 60
-_TABLES = (
-    "datasets (name TEXT PRIMARY KEY, digest TEXT, author TEXT, time TEXT, description TEXT, files TEXT)",
-    "steps (author TEXT, run TEXT, step INTEGER, time TEXT, figure TEXT, score REAL, definition TEXT, coverage TEXT,"
-    " dataset TEXT, dataset_digest TEXT, kind TEXT, result BLOB, PRIMARY KEY (author, run, step))",
-    "tokens (name TEXT PRIMARY KEY, hash TEXT UNIQUE, role TEXT, time TEXT)",
-    "requests (author TEXT, id TEXT, action TEXT, PRIMARY KEY (author, id))",
-)
 
 
 class Database:
@@ -30,22 +24,22 @@ class Database:
         self.folder = folder
         with explained():
             folder.mkdir(mode=0o700, parents=True, exist_ok=True)
-        with self.reading() as connection:
-            version = connection.execute("PRAGMA user_version").fetchone()[0]
-            if version > FORMAT_VERSION:
-                raise NotConfigured(
-                    f"the data folder has format {version}, and this scorewire reads up to {FORMAT_VERSION}: upgrade it"
-                )
-        if not version:
-            with self._connection() as connection:
-                connection.execute("PRAGMA journal_mode = WAL")
-            with self.writing() as connection:
-                for table in _TABLES:
-                    connection.execute(f"CREATE TABLE IF NOT EXISTS {table}")
-                connection.execute(f"PRAGMA user_version = {FORMAT_VERSION}")
+
+    def use_write_ahead_log(self) -> None:
+        """Switching ignores SQLite's own wait for a lock, so processes that open a folder together try again."""
+        give_up = time.monotonic() + _LOCK_WAIT_SECONDS
+        with self._connection() as connection:
+            while True:
+                try:
+                    connection.execute("PRAGMA journal_mode = WAL")
+                    return
+                except sqlite3.OperationalError as error:
+                    if error.sqlite_errorcode & 0xFF != sqlite3.SQLITE_BUSY or time.monotonic() > give_up:
+                        raise
+                time.sleep(0.01)
 
     def connect(self) -> sqlite3.Connection:
-        path = self.folder / "scorewire.sqlite"
+        path = self.folder / FILE_NAME
         connection = sqlite3.connect(path, _LOCK_WAIT_SECONDS, isolation_level=None, check_same_thread=False)
         connection.row_factory = sqlite3.Row
         return connection
@@ -61,6 +55,8 @@ class Database:
         """The only writer, across processes too. What it writes is on disk when the block ends, or not at all."""
         with self._connection() as connection:
             connection.execute("PRAGMA synchronous = FULL")
+            # Some builds overwrite what is deleted, which needs as much room in the log as the removal would free.
+            connection.execute("PRAGMA secure_delete = OFF")
             connection.execute("BEGIN IMMEDIATE")
             yield connection
             connection.execute("COMMIT")

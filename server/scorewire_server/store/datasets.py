@@ -3,15 +3,26 @@
 import hashlib
 import json
 import sqlite3
-from collections.abc import Mapping
-from typing import Any
+from collections.abc import Callable, Mapping
+from functools import partial
+from typing import Any, NamedTuple
 
 from numpy.typing import NDArray
 
 from scorewire_server.errors import AlreadyExists, DataLoss, NotFound
 from scorewire_server.store import array_files
 from scorewire_server.store.database import Database, mark_done, was_done, was_seen
-from scorewire_server.store.records import Dataset, Request, now
+from scorewire_server.store.records import Dataset, Request, Sealing, now
+
+
+class Stored(NamedTuple):
+    """A data set as a kind of evaluation sees it."""
+
+    name: str
+    digest: str
+    description: dict[str, Any]
+    array: Callable[[str], NDArray[Any]]
+    """Reads one of its arrays, by the key that it was stored under."""
 
 
 class Datasets:
@@ -25,7 +36,12 @@ class Datasets:
                 _check_free(connection, name)
 
     def add(
-        self, name: str, description: dict[str, Any], arrays: Mapping[str, NDArray[Any]], request: Request
+        self,
+        name: str,
+        description: dict[str, Any],
+        arrays: Mapping[str, NDArray[Any]],
+        sealing: Sealing | None,
+        request: Request,
     ) -> Dataset:
         contents = {key: array_files.serialise(array) for key, array in arrays.items()}
         texts = [
@@ -40,8 +56,8 @@ class Datasets:
                     _check_free(connection, name)
                     for file in contents.values():
                         self._files.write(*file)
-                    row = (name, digest, request.author, now(), *texts)
-                    connection.execute("INSERT INTO datasets VALUES (?, ?, ?, ?, ?, ?)", row)
+                    row = (name, digest, request.author, now(), *texts, sealing and json.dumps(sealing))
+                    connection.execute("INSERT INTO datasets VALUES (?, ?, ?, ?, ?, ?, ?)", row)
                     mark_done(connection, request, action)
         except Exception:
             self.sweep()
@@ -50,21 +66,29 @@ class Datasets:
 
     def get(self, name: str) -> Dataset:
         with self._database.reading() as connection:
-            row = connection.execute("SELECT * FROM datasets WHERE name = ?", (name,)).fetchone()
-        if row is None:
-            raise NotFound(f"there is no data set named {name!r}")
-        return _dataset(row)
+            return _dataset(_row(connection, name))
 
     def all(self) -> list[Dataset]:
         with self._database.reading() as connection:
             return [_dataset(row) for row in connection.execute("SELECT * FROM datasets ORDER BY name")]
 
-    def array(self, dataset: Dataset, key: str) -> NDArray[Any]:
+    def open(self, dataset: Dataset) -> Stored:
+        return Stored(dataset.name, dataset.digest, dataset.description, partial(self._array, dataset))
+
+    def with_digest(self, connection: sqlite3.Connection, digest: str) -> Stored | None:
+        row = connection.execute("SELECT * FROM datasets WHERE digest = ?", (digest,)).fetchone()
+        return None if row is None else self.open(_dataset(row))
+
+    def _array(self, dataset: Dataset, key: str) -> NDArray[Any]:
         try:
             return self._files.read(dataset.files[key])
         except DataLoss:
-            self.get(dataset.name)  # it may just have been removed
+            self._check_exists(dataset.name)  # it may just have been removed
             raise
+
+    def _check_exists(self, name: str) -> None:
+        with self._database.reading() as connection:
+            _row(connection, name)
 
     def remove(self, name: str, request: Request) -> None:
         action = json.dumps(["remove dataset", name])
@@ -87,4 +111,13 @@ def _check_free(connection: sqlite3.Connection, name: str) -> None:
 
 
 def _dataset(row: sqlite3.Row) -> Dataset:
-    return Dataset(*row[:4], json.loads(row["description"]), json.loads(row["files"]))  # type: ignore[call-arg]
+    sealing = Sealing(*json.loads(row["sealing"])) if row["sealing"] else None
+    description, files = json.loads(row["description"]), json.loads(row["files"])
+    return Dataset(row["name"], row["digest"], row["author"], row["time"], description, files, sealing)
+
+
+def _row(connection: sqlite3.Connection, name: str) -> sqlite3.Row:
+    row: sqlite3.Row | None = connection.execute("SELECT * FROM datasets WHERE name = ?", (name,)).fetchone()
+    if row is None:
+        raise NotFound(f"there is no data set named {name!r}")
+    return row

@@ -11,6 +11,12 @@ class Request(NamedTuple):
     id: str
 
 
+class Sealing(NamedTuple):
+    submissions_per_day: int
+    closes: str
+    """In the form of `now`, or empty."""
+
+
 class Dataset(NamedTuple):
     name: str
     digest: str
@@ -19,6 +25,23 @@ class Dataset(NamedTuple):
     description: dict[str, Any]
     files: dict[str, str]
     """Each array's digest."""
+    sealing: Sealing | None = None
+
+
+class Score(NamedTuple):
+    """What one ranking needs of a step."""
+
+    identity: str
+    """Equal for steps that may be ranked together."""
+    value: float | None
+    summary: bytes
+
+
+class Recorded(NamedTuple):
+    """A result as it is kept."""
+
+    result: bytes
+    scores: list[Score]
 
 
 class Step(NamedTuple):
@@ -26,13 +49,11 @@ class Step(NamedTuple):
     run: str
     step: int
     time: str
-    figure: str
-    score: float | None
-    definition: str
-    coverage: str
+    kind: str
     dataset: str
     dataset_digest: str
-    kind: str
+    sealed: bool
+    superseded: bool = False
 
 
 class Token(NamedTuple):
@@ -42,4 +63,9 @@ class Token(NamedTuple):
 
 
 def now() -> str:
-    return datetime.now(UTC).strftime("%Y-%m-%dT%H:%M:%SZ")
+    return stamp(datetime.now(UTC))
+
+
+def stamp(moment: datetime) -> str:
+    """RFC 3339 in UTC, which sorts as text."""
+    return moment.astimezone(UTC).replace(tzinfo=None).isoformat(timespec="seconds") + "Z"

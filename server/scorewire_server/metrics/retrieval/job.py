@@ -92,11 +92,6 @@ class Job:
         fewest = min(self.plan.together, _LONGEST_BLOCK_SECONDS / query_seconds)
         self.block_rows = int(max(1, fewest, _BLOCK_SECONDS / query_seconds + 1))
 
-    @property
-    def is_tiny(self) -> bool:
-        """One block, and too short to be worth another thread."""
-        return self.seconds < _BLOCK_SECONDS
-
     def scratch_bytes(self) -> int:
         """The most that one block in progress holds."""
         capacity, label_bits = self.plan.capacity, len(self.gallery.columns)
@@ -150,8 +145,9 @@ class Job:
         return Balls(precision, recall, sums[figures.BALL_EMPTY] / queries, _shares(hits), _shares(items - hits))
 
 
-def score(queries: Queries, gallery: Gallery, plan: Plan) -> Sums:
+def score(queries: Queries, shared: tuple[Gallery, Plan]) -> Sums:
     """Score one block. This is all that an executor runs."""
+    gallery, plan = shared
     sums = _zeros(len(queries.codes), gallery, plan)
     kernel.score_block(queries, gallery, plan, sums)
     return sums

@@ -85,8 +85,8 @@ class Engine:
                 names = ", ".join(sequence.name for sequence in missing[:_NAMES_SHOWN])
                 more = f" and {len(missing) - _NAMES_SHOWN} more" if len(missing) > _NAMES_SHOWN else ""
                 raise InvalidInput(
-                    f"{tracker} has no result for {names}{more}; choose a subset with --sequences, "
-                    "or score what is missing as failure with --allow-incomplete"
+                    f"{tracker} has no result for {names}{more}; choose a subset with `sequences`, "
+                    "or score what is missing as failure with `allow_incomplete=True`"
                 )
             for sequence in missing:
                 before_filling(sequence.rows)
@@ -114,14 +114,14 @@ class Engine:
         if info.kind == "SRE" and (only_first or not self.protocol.takes_robustness_runs):
             raise InvalidInput(
                 f"{info} is an SRE result, whose runs all start from a shifted box: "
-                "only the otb protocol scores it, and not with --first-run"
+                "only the otb protocol scores it, and not with `first_run=True`"
             )
         kind = "OPE" if only_first else info.kind
         known = self.evaluations.setdefault(info.tracker, kind)
         if known != kind:
             raise InvalidInput(
                 f"{info} is {kind} but its other results are {known}; score them apart, "
-                "or take the one-pass run of TRE results with --first-run"
+                "or take the one-pass run of TRE results with `first_run=True`"
             )
 
     def _open(self, info: RunInfo, sequence: Truth) -> Run:

@@ -1,0 +1,276 @@
+"""The one parser of text tables: separators, quotes, titles, headers and numbers as people save them."""
+
+from __future__ import annotations
+
+import csv
+import re
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from scorewire.errors import InputError
+from scorewire.files.entries import IMAGE_SUFFIXES, reading
+
+NUMBER, PATH, WORD = "n", "p", "w"
+
+_SUFFIXES = "|".join(suffix[1:] for suffix in (*IMAGE_SUFFIXES, ".avi", ".mp4", ".wav", ".npy"))
+_NUMBER = re.compile(r"[-+\u2212]?(([0-9]+[.,]?[0-9]*|[.,][0-9]+)(e[-+]?[0-9]+)?|nan|inf(inity)?)|true|false", re.I)
+_PATH = re.compile(rf".+\.({_SUFFIXES})|\S*[/\\]\S*([/\\]|[0-9])\S*", re.I)
+_LEADING_PATH = re.compile(rf'[^"\t]+?\.({_SUFFIXES})(?=\s)', re.I)
+_NO_VALUE = re.compile(r"#?n/?a|#[a-z/0]+[!?]|nan|null|none|nil|missing|lost|error|failed|unknown", re.I)
+_ANY_SEPARATOR = re.compile(r"\s*,\s*|\s+")
+_DIGITS = b"0123456789\0"
+_DIGIT_VALUES = bytes.maketrans(_DIGITS, bytes([*range(10), 255]))
+_MOST_HEADINGS = 30
+_FILLER = ' \t\xa0,;|"'
+
+
+@dataclass
+class Table:
+    """Rows of equal width. Each row is one string with tabs between its cells, so that no step loops over cells."""
+
+    path: str
+    header: list[str] | None
+    rows: list[str]
+    lines: list[int]
+    """The line number of each row."""
+    kinds: str
+    """NUMBER, PATH or WORD for each column, as most rows have it."""
+    separator: str
+    hollow_lines: list[int]
+    """Lines among the rows that hold separators and nothing else."""
+
+    def error(self, row: int, problem: str) -> InputError:
+        return InputError(f"{self.path}, line {self.lines[row]}: {problem}")
+
+    def column(self, index: int) -> list[str]:
+        return [row.split("\t", index + 1)[index].strip() for row in self.rows]
+
+    def take_header(self) -> None:
+        """Make the first row the header."""
+        self.header, self.rows, self.lines = _cells(self.rows[0]), self.rows[1:], self.lines[1:]
+
+    def starts_with_column_numbers(self) -> bool:
+        """Whether the first row is 0, 1, 2..., which is what pandas calls columns that have no names."""
+        counted = [str(index) for index in range(len(self.kinds))]
+        return self.header is None and len(self.rows) > 1 and _cells(self.rows[0]) == counted
+
+    def numbers(self, columns: Sequence[int] | None = None) -> NDArray[np.float64]:
+        columns = range(len(self.kinds)) if columns is None else columns
+        try:
+            return _load(self.rows, columns)
+        except ValueError:
+            rows = self._respelled(columns)
+        try:
+            return _load(rows, range(len(columns)))
+        except ValueError as error:
+            for row, text in enumerate(rows):
+                for column, cell in zip(columns, _cells(text)):
+                    if "," in cell or not _NUMBER.fullmatch(cell):
+                        found = _cells(self.rows[row])[column]
+                        problem = f"is {found[:40]!r}, not a number" if found else "is empty"
+                        raise self.error(row, f"column {column + 1} {problem}") from error
+            raise InputError(f"{self.path}: {error}") from error
+
+    def last_digits(self, count: int) -> NDArray[np.int8] | None:
+        """The last columns, if each cell is one digit or -1. Several times faster than parsing them as numbers."""
+
+        def tail(row: str) -> str:  # no file holds a zero byte, so that can stand for -1
+            return f"\t{row}\t".replace(".0\t", "\t").replace("-1", "\0")[-2 * count - 1 : -1]
+
+        if set(map(len, tail(self.rows[0]).split("\t")[1:])) != {1}:
+            return None
+        tails = "".join(map(tail, self.rows)).encode()
+        if len(tails) != 2 * count * len(self.rows) or tails[::2].strip(b"\t"):
+            return None
+        cells = tails[1::2]
+        if cells.translate(None, _DIGITS):
+            return None
+        return np.frombuffer(bytearray(cells.translate(_DIGIT_VALUES)), np.int8).reshape(len(self.rows), count)
+
+    def _respelled(self, columns: Sequence[int]) -> list[str]:
+        """The columns with TRUE, FALSE, typeset minus signs and decimal commas in the spelling that NumPy reads."""
+        rows = self.rows
+        if list(columns) != list(range(len(self.kinds))):
+            rows = ["\t".join(map(row.split("\t").__getitem__, columns)) for row in rows]
+        text = "\n".join(rows).lower().replace("\u2212", "-").replace("\xa0", " ")
+        if "true" in text or "false" in text:
+            text = re.sub(r"\bfalse\b(?![.,])", "0", re.sub(r"\btrue\b(?![.,])", "1", text))
+        if "," in text:
+            # Where every comma could also group thousands, only semicolons between cells vouch for a decimal comma.
+            decimal = self.separator == ";" or re.search(r",(?![0-9]{3}\b)|\b0,|[0-9]{4},", text)
+            if "." in text or not decimal:
+                row = text.count("\n", 0, text.index(","))
+                cell = next(cell for cell in _cells(rows[row]) if "," in cell)
+                raise self.error(row, f"the comma in {cell[:40]!r} is ambiguous; write numbers as in 1234.5")
+            text = text.replace(",", ".")
+        return text.split("\n")
+
+
+def decode(path: str, data: bytes) -> str:
+    try:
+        text = data.decode("utf-8-sig")
+    except UnicodeDecodeError as error:
+        line = error.object.count(b"\n", 0, error.start) + 1
+        raise InputError(f"{path}, line {line}: not UTF-8 text; save the file as UTF-8") from error
+    if "\0" in text:
+        line = text.count("\n", 0, text.index("\0")) + 1
+        raise InputError(f"{path}, line {line}: not UTF-8 text (a zero byte); save the file as UTF-8")
+    return text
+
+
+def is_comment(line: str) -> bool:
+    """A spreadsheet's #N/A is a damaged cell, not a comment."""
+    return line.startswith(("# ", "#\t", "##", "% ", "// ", "```")) or line == "#"
+
+
+def parse_table(path: str, data: bytes, *, least_columns: int = 1) -> Table:
+    """Split text into rows of cells. Rows with fewer than `least_columns` may mix commas, tabs and spaces."""
+    everything = decode(path, data).splitlines()
+    lines = [number for number, line in enumerate(everything, 1) if line.strip(_FILLER) and not is_comment(line)]
+    if not lines:
+        raise InputError(f"{path}: the file is empty")
+    rows = [everything[number - 1] for number in lines]
+    if rows[-1].lstrip().startswith(("[", "(")):  # Printed lists and tuples.
+        rows = [row.strip().strip("[](),") for row in rows]
+    separator = _choose_separator(_sample(rows), least_columns)
+    with reading(path, "a table"):
+        rows = _with_tabs(rows, separator)
+    if least_columns > 1 and separator != ";":
+        rows = _split_short_rows(rows, least_columns)
+    signatures = Counter("".join(map(_kind, _cells(row))) for row in _sample(rows))
+    kinds = max(signatures, key=lambda kinds: (signatures[kinds], kinds.count(NUMBER), -kinds.count(WORD), len(kinds)))
+
+    first = _count_headings(rows, kinds, separator)
+    above = _cells(rows[first - 1]) if first else []
+    if not first and lines[0] > 1:  # numpy.savetxt writes its header as a comment.
+        above = re.split(r"\s*[,;]\s*|\s+", everything[lines[0] - 2].strip("#%/ \t"))
+    has_header = any(above) and (len(above) == len(kinds) or (len(above) > len(kinds) > 1 and separator != " "))
+    header = above[: len(kinds)] if has_header else None
+
+    start = lines[first - 1] if first and header else lines[first]
+    skipped = set(range(start, lines[-1])).difference(lines) if lines[-1] - lines[0] >= len(lines) else ()
+    hollow = sorted(n for n in skipped if everything[n - 1].strip() and not is_comment(everything[n - 1]))
+    table = Table(path, header, rows[first:], lines[first:], kinds, separator, hollow)
+    for index, row in enumerate(table.rows):
+        if row.count("\t") != len(kinds) - 1:
+            found = _cells(row)
+            raise table.error(index, f"{len(found)} cell(s) in {' '.join(found)[:40]!r}; others have {len(kinds)}")
+    return table
+
+
+def _load(rows: list[str], columns: Sequence[int]) -> NDArray[np.float64]:
+    if not all(rows):  # loadtxt would skip the row.
+        raise ValueError("an empty cell")
+    options: dict[str, Any] = {"delimiter": "\t", "comments": None, "usecols": list(columns), "ndmin": 2}
+    return np.loadtxt(rows, np.float64, **options)
+
+
+def _cells(row: str) -> list[str]:
+    return [cell.strip() for cell in row.split("\t")]
+
+
+def _kind(cell: str) -> str:
+    return NUMBER if _NUMBER.fullmatch(cell) else PATH if _PATH.fullmatch(cell[-255:]) else WORD
+
+
+def _sample(rows: list[str]) -> list[str]:
+    """A few rows from the second half, which is past any title."""
+    half = rows[len(rows) // 2 :]
+    return half[:: len(half) // 8 + 1]
+
+
+def _choose_separator(sample: list[str], least_columns: int) -> str:
+    """The separator of most rows, or "" for a single column of names, which may hold spaces."""
+
+    def separator_of(row: str) -> str:
+        row = re.sub(r'"[^"]*"', "a.jpg", row).strip()
+        path = _LEADING_PATH.match(row)
+        rest = row[path.end() :] if path else row
+        if path and all(_kind(cell) == NUMBER and "," not in cell for cell in rest.split()) and " " in rest:
+            return " "
+        marks = [mark for mark in ";\t|," if mark in rest]
+        if marks and not (marks[0] == "\t" and re.search(r",\s*\t", rest)):
+            return marks[0]
+        cells = row.split()
+        spaced = least_columns > 1 or path or PATH in map(_kind, cells) or NUMBER in map(_kind, cells[1:])
+        return "," if marks else " " if spaced and len(cells) > 1 else ""
+
+    votes = Counter(map(separator_of, reversed(sample)))
+    return max(votes, key=votes.__getitem__)
+
+
+def _with_tabs(rows: list[str], separator: str) -> list[str]:
+    """Put one tab between cells, and drop quotes and the empty columns on either side."""
+    text = "\n".join(rows)
+    if separator == " " and '"' not in text:
+        tabbed = text.replace(" ", "\t")
+        if "\t\t" in tabbed or "\xa0" in text:
+            tabbed = "\n".join(["\t".join(row.split()) for row in rows])
+        split = [row.strip("\t") for row in tabbed.split("\n")]
+        if len({row.count("\t") for row in split}) > 1 or _LEADING_PATH.match(rows[-1].split(None, 1)[-1] + " "):
+            split = [_rejoin_path(row) for row in split]
+        return split
+    if separator != "\t":
+        text = text.replace("\t", " ")
+    if '"' in text:
+        lines = [line.strip() if separator == " " else line for line in text.split("\n")]
+        # One reader a line, so that a stray quote cannot swallow the rows below it.
+        rows = ["\t".join(next(csv.reader([ln], delimiter=separator or "\t", skipinitialspace=True))) for ln in lines]
+    else:
+        rows = (text.replace(separator, "\t") if separator else text).split("\n")
+    rows = [row.rstrip("\t \xa0") for row in rows]
+    margin = min(len(row) - len(row.lstrip("\t")) for row in _sample(rows))
+    return [row[margin:] if row.startswith("\t" * margin) else row for row in rows] if margin else rows
+
+
+def _rejoin_path(row: str) -> str:
+    """Undo the split of a leading path at its spaces."""
+    path = _LEADING_PATH.match(row.replace("\t", " "))
+    return path[0] + row[path.end() :] if path and _kind(row.partition("\t")[0]) != NUMBER else row
+
+
+def _split_short_rows(rows: list[str], least_columns: int) -> list[str]:
+    short = [row.count("\t") < least_columns - 1 for row in rows]
+    if not any(short) or any(re.search(r"[0-9],[0-9]", row) for row, is_short in zip(rows, short) if not is_short):
+        return rows  # Among decimal commas, a short row has lost a cell.
+    return [_ANY_SEPARATOR.sub("\t", row.strip(", ")) if is_short else row for row, is_short in zip(rows, short)]
+
+
+def _count_headings(rows: list[str], kinds: str, separator: str) -> int:
+    """How many leading rows are titles or the header. A row that could be damaged data is neither."""
+    top = [_cells(row) for row in rows[:_MOST_HEADINGS]]
+    if set(kinds) == {WORD}:
+        return next((index for index, cells in enumerate(top) if len(cells) >= len(kinds)), 0)
+    for index, (cells, below) in enumerate(zip(top, top[1:])):
+        if _is_header(cells, kinds):
+            # Split at its spaces, or over a single column, a title can be as wide as the header below it.
+            if not (_is_header(below, kinds) and (separator == " " or len(kinds) == 1)):
+                return index + 1
+        elif not _is_wording(cells, kinds) or (len(cells) == len(kinds) and not _is_header(below, kinds)):
+            return index
+    return len(top) - 1
+
+
+def _is_header(cells: list[str], kinds: str) -> bool:
+    if len(cells) != len(kinds):
+        return False
+    if len(cells) > 1 and cells[1:] == [str(index) for index in range(len(cells) - 1)]:
+        # pandas numbers the columns that have no names; an empty corner or a third number gives it away.
+        return not cells[0] or (len(cells) > 3 and _kind(cells[0]) == WORD)
+    if len(cells) == 1:  # One cell is little to go by, so "about 3" is damaged data.
+        return _is_wording(cells, kinds) and NUMBER not in map(_kind, cells[0].split())
+    is_data = any(kind != WORD and _kind(cell) == kind for cell, kind in zip(cells, kinds))
+    return not is_data and len(set(cells)) > 1 and _is_wording(cells, kinds)
+
+
+def _is_wording(cells: list[str], kinds: str) -> bool:
+    """Whether a row is mostly words, other than those that stand for a missing value."""
+    tokens = [token for token in re.split(r"[\s,;|]+", " ".join(cells)) if not _NO_VALUE.fullmatch(token)]
+    numbers = sum(_kind(token) == NUMBER for token in tokens)
+    words = sum(token.lstrip("#_(['")[:1].isalpha() and _kind(token) != NUMBER for token in tokens)
+    return words >= max(numbers, 1) and not (PATH in kinds and _kind(cells[0]) == PATH)

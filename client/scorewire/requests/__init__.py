@@ -1,1 +1,0 @@
-"""Users' arrays and options as request messages. The caller's arrays are read, and never changed or kept."""

@@ -1,0 +1,1 @@
+"""Retrieval on the client: its options, requests, files, results, tables and command."""

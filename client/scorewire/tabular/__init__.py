@@ -1,0 +1,1 @@
+"""Tables that every kind of evaluation shares, and their formats."""

@@ -1,0 +1,56 @@
+"""Tables of stored runs. They read messages, so that the command line and the web pages share them."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Mapping
+from typing import Any
+
+from scorewire.tabular.table import Cell, Table
+
+
+def runs_table(runs: Iterable[Any]) -> Table:
+    """Return a row for each `Run` message and data set, with its last step there."""
+    rows: list[list[Cell]] = [
+        [run.author, run.name, run.step_count, *_cells(step), tags_text(step.summary.tags)]
+        for run in runs
+        for step in run.steps
+    ]
+    header = ["author", "run", "steps", *_HEADER, "tags"]
+    return Table("Runs, each with its last step", header, rows).without_empty_columns()
+
+
+def steps_table(run: Any) -> Table:
+    """Return a row for each step of a `Run` message."""
+    definitions = [step.definition for step in run.steps]
+    differ = len(set(definitions)) > 1
+    rows: list[list[Cell]] = [
+        [*_cells(step), "by a rerun" if step.superseded else None, step.definition if differ else None]
+        for step in run.steps
+    ]
+    header = [*_HEADER, "superseded", "measured as"]
+    return Table(f"Steps of {run.author}/{run.name}", header, rows, definitions).without_empty_columns()
+
+
+def ranking_table(ranking: Any) -> Table:
+    """Return the runs of a `Ranking` message, best first, with the figures that their field usually reports."""
+    steps = [run.steps[0] for run in ranking.runs]
+    labels = {figure.name: figure.label for figure in steps[0].summary.figures if figure.headline}
+    ranks: dict[float, int] = {}
+    rows: list[list[Cell]] = []
+    for place, (run, step) in enumerate(zip(ranking.runs, steps), 1):
+        found = {figure.name: figure.value for figure in step.summary.figures}
+        rank = ranks.setdefault(step.score, place)
+        rows.append([rank, run.author, run.name, step.step, *map(found.get, labels), step.time])
+    caption = f"{labels.get(steps[0].figure, steps[0].figure)} on {ranking.coverage}; {ranking.definition}"
+    return Table(caption, ["rank", "author", "run", "step", *labels.values(), "time"], rows)
+
+
+def tags_text(tags: Mapping[str, str]) -> str | None:
+    return ", ".join(f"{key}={value}" for key, value in sorted(tags.items())) or None
+
+
+_HEADER = ["step", "figure", "score", "data set", "time"]
+
+
+def _cells(step: Any) -> list[Cell]:
+    return [step.step, step.figure, step.score if step.HasField("score") else None, step.dataset or None, step.time]

@@ -1,0 +1,1 @@
+"""The files of a tracking benchmark: its truth, and trackers' results."""

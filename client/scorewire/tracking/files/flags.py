@@ -1,0 +1,57 @@
+"""The small files beside the boxes: absent flags, attributes and the image size."""
+
+from __future__ import annotations
+
+import re
+
+import numpy as np
+from numpy.typing import NDArray
+
+from scorewire.errors import InputError
+from scorewire.files.entries import Entry
+from scorewire.files.text import decode, parse_table
+
+OTB_ATTRIBUTES = ("IV", "OPR", "SV", "OCC", "DEF", "MB", "FM", "IPR", "OV", "BC", "LR")
+LASOT_ATTRIBUTES = ("IV", "POC", "DEF", "MB", "CM", "ROT", "BC", "VC", "SV", "FOC", "FM", "OV", "LR", "ARC")
+UAV123_ATTRIBUTES = ("SV", "ARC", "LR", "FM", "FOC", "POC", "OV", "BC", "IV", "VC", "CM", "SOB")
+ATTRIBUTES_BY_COUNT = {len(names): names for names in (OTB_ATTRIBUTES, LASOT_ATTRIBUTES, UAV123_ATTRIBUTES)}
+
+
+def read_flags(file: Entry, *, levels: bool = False) -> NDArray[np.bool_]:
+    """One row or one column of 0 and 1. With `levels`, any number above 0 counts as 1."""
+    data = file.read()
+    clean = (data.replace(b"\r\n", b"\n") if b"\r" in data else data).strip()
+    digits, gaps = clean[::2], clean[1::2]
+    evenly_spaced = gaps[:1] in b",\n\t " and gaps == gaps[:1] * len(gaps)
+    if digits and evenly_spaced and not digits.translate(None, b"0123456789" if levels else b"01"):
+        return np.frombuffer(digits, np.uint8) > ord("0")
+    table = parse_table(file.path, data)
+    values = table.numbers()
+    if 1 not in values.shape:
+        raise table.error(0, f"flags are one row or one column, not {len(values)} x {values.shape[1]}")
+    valid = values >= 0 if levels else (values == 0) | (values == 1)
+    for row, column in np.argwhere(~valid)[:1]:
+        raise table.error(row, f"{values[row, column]:g} is not {'a level from 0 up' if levels else '0 or 1'}")
+    return values.ravel() > 0
+
+
+def read_attribute_names(file: Entry) -> tuple[str, ...]:
+    """The names in an attrs.txt, those of OTB in its order."""
+    cells = (cell.strip(" \xa0\"'") for cell in re.split(r"[,;\t\r\n]", decode(file.path, file.read())))
+    names: list[str] = []
+    for cell in filter(None, cells):
+        words = cell.upper().split()
+        names += words if set(words) <= set(OTB_ATTRIBUTES) else [cell]
+    return tuple(dict.fromkeys([*(name for name in OTB_ATTRIBUTES if name in names), *names]))
+
+
+def read_image_size(file: Entry) -> tuple[float, float] | None:
+    """The `resolution: (W, H)` of a meta_info.ini."""
+    for number, line in enumerate(decode(file.path, file.read()).splitlines(), 1):
+        setting = re.match(r"\s*resolution\s*[:=](.*)", line, re.I)
+        if setting:
+            size = re.fullmatch(r"""[\s("'\[]*([0-9]+)\s*[,x]\s*([0-9]+)[\s)"'\]]*([#;].*)?""", setting[1])
+            if not size:
+                raise InputError(f"{file.path}, line {number}: expected `resolution: (width, height)`")
+            return float(size[1]), float(size[2])
+    return None

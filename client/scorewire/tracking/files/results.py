@@ -1,0 +1,175 @@
+"""Finding which tracker and sequence each result file belongs to. Nothing is parsed here."""
+
+from __future__ import annotations
+
+import os
+import re
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+
+from scorewire.errors import InputError
+from scorewire.files.entries import Entry, folder_of, some
+from scorewire.tracking.files.boxes import BOX_SUFFIXES
+from scorewire.tracking.files.truth import FLAG_FOLDERS
+from scorewire.tracking.sequences import sequence_key
+
+_SUFFIXES = (*BOX_SUFFIXES, ".mat")
+_NOT_TRACKERS = ("times", *FLAG_FOLDERS)
+_REPETITION = re.compile(r"[0-9]{3}")
+_OTHER_SEQUENCE = re.compile(r"([0-9]{1,2}|s)(_|$)")  # UAV123 has car1_1 and car1_s, OTB has Jogging_1.
+_DEEPEST = 4
+
+
+@dataclass
+class ResultFile:
+    file: Entry
+    sequence: str
+    origin: tuple[str, ...]
+    """The folders above the tracker, then its name."""
+    repetition: int | None = None
+    times: Entry | None = None
+
+
+class ResultFinder:
+    """Matches file names against the truth's sequences."""
+
+    def __init__(self, sequences: Iterable[str], truth_path: str | None) -> None:
+        self._by_key = {sequence_key(name): name for name in sequences}
+        self._truth_path = truth_path and os.path.abspath(truth_path)
+        self._folders: dict[str, Entry] = {}
+        self._times: dict[str, dict[str, Entry]] = {}
+        self.unmatched: list[Entry] = []
+
+    def sequence(self, name: str) -> str | None:
+        """The truth's spelling of a name."""
+        key = sequence_key(name)
+        return self._by_key.get(key) or (self._by_key.get(key[4:]) if key.startswith(("uav-", "nfs-")) else None)
+
+    def in_folder(self, root: Entry) -> list[ResultFile]:
+        origin = _parts(root.path)
+        found = self._search(root, (*origin[:-1], root.name), _DEEPEST)
+        if not found:
+            raise self._no_match(root)
+        return found
+
+    def single(self, file: Entry, sole_sequence: str | None) -> list[ResultFile]:
+        """A file that the user named. Where there is only one sequence to score, it may be called anything."""
+        if self._is_time_file(file):  # A shell pattern caught it along with the boxes.
+            return []
+        path = os.path.dirname(file.path)
+        if path not in self._folders:
+            self._folders[path] = folder_of(file)
+        folder, origin = self._folders[path], _parts(path)
+        found = self._identify(file, folder, origin, may_name_tracker=True)
+        sequence = sole_sequence or self.sequence(folder.name)
+        if found is None and sequence is None:
+            raise self._no_match(file)
+        if found is None and (other := self._other_sequence(file)):
+            raise InputError(f"{file.path}: is named after the sequence {other}, but the truth is {sequence}'s")
+        return [found or ResultFile(file, str(sequence), (*origin, file.stem))]
+
+    def _other_sequence(self, file: Entry) -> str | None:
+        """The sequence that a result is named after, among those that lie beside a single file of truth."""
+        if not self._truth_path or not os.path.isfile(self._truth_path):
+            return None
+        beside = folder_of(Entry(self._truth_path))
+        if os.path.basename(self._truth_path).lower().startswith("groundtruth"):
+            names = [entry.name for entry in folder_of(beside).children() if entry.is_folder]
+        else:
+            names = [entry.stem for entry in beside.children() if entry.suffix in BOX_SUFFIXES]
+        if beside.path == os.path.dirname(os.path.abspath(file.path)):  # Then its neighbours are results too.
+            return None
+        return ResultFinder(set(names) - set(_parts(os.path.dirname(file.path))), None)._split(file.stem)[0]
+
+    def _no_match(self, entry: Entry) -> InputError:
+        what = "no file in it is" if entry.is_folder else "is not"
+        return InputError(
+            f"{entry.path}: {what} named after a sequence of the truth ({some(self._by_key.values(), 3)})"
+        )
+
+    def _search(self, folder: Entry, origin: tuple[str, ...], depth: int) -> list[ResultFile]:
+        files = [file for file in folder.children() if file.suffix in _SUFFIXES and not self._is_time_file(file)]
+        # Beside <seq>.txt, a file <seq>_scores.txt is the tracker's by-product and not another tracker.
+        has_plain_names = any(self.sequence(file.stem) for file in files)
+        found = []
+        for file in files:
+            result = self._identify(file, folder, origin, file.suffix == ".mat" or not has_plain_names)
+            if result:
+                found.append(result)
+            else:
+                self.unmatched.append(file)
+        for entry in folder.children() if depth else ():
+            is_tracker = entry.is_folder and entry.name.lower() not in _NOT_TRACKERS
+            if is_tracker and os.path.abspath(entry.path) != self._truth_path:
+                found += self._search(entry, (*origin, entry.name), depth - 1)
+        return found
+
+    def _identify(
+        self, file: Entry, folder: Entry, origin: tuple[str, ...], may_name_tracker: bool
+    ) -> ResultFile | None:
+        sequence, rest = self._split(file.stem)
+        if sequence is None:
+            return None
+        if self.sequence(folder.name) == sequence and len(origin) > 1:
+            origin = origin[:-1]
+        if not rest or _REPETITION.fullmatch(rest):
+            return ResultFile(file, sequence, origin, int(rest) if rest else None, self._times_in(folder).get(sequence))
+        if may_name_tracker and not _OTHER_SEQUENCE.match(rest):
+            return ResultFile(file, sequence, (*origin, rest))
+        return None
+
+    def _split(self, stem: str) -> tuple[str | None, str]:
+        """The longest prefix before an underscore that names a sequence, and what follows it."""
+        end = len(stem)
+        while end > 0:
+            sequence = self.sequence(stem[:end])
+            if sequence:
+                return sequence, stem[end + 1 :]
+            end = stem.rfind("_", 0, end)
+        return None, ""
+
+    def _is_time_file(self, file: Entry) -> bool:
+        return file.stem.lower().endswith(("_time", "_times")) and not self.sequence(file.stem)
+
+    def _times_in(self, folder: Entry) -> dict[str, Entry]:
+        if folder.path not in self._times:
+            inner = folder.child("times")
+            files = [file for file in folder.children() if self._is_time_file(file)]
+            files += inner.children() if inner and inner.is_folder else []
+            named = ((self.sequence(re.sub(r"(?i)_times?$", "", file.stem)), file) for file in files)
+            self._times[folder.path] = {name: file for name, file in named if name and file.suffix in (".txt", ".csv")}
+        return self._times[folder.path]
+
+
+def name_trackers(found: Iterable[ResultFile]) -> dict[str, list[ResultFile]]:
+    """Group files by tracker. Namesakes that share a sequence are told apart by the folders above them."""
+    namesakes: dict[str, list[ResultFile]] = defaultdict(list)
+    for result in {os.path.abspath(result.file.path): result for result in found}.values():
+        namesakes[result.origin[-1]].append(result)
+    trackers: dict[str, list[ResultFile]] = defaultdict(list)
+    for results in namesakes.values():
+        origins = {result.origin for result in results}
+        length = 1
+        if len({(result.origin, result.sequence) for result in results}) > len({result.sequence for result in results}):
+            while len({origin[-length:] for origin in origins}) < len(origins):
+                length += 1
+        for result in results:
+            trackers["/".join(result.origin[-length:])].append(result)
+    return dict(trackers)
+
+
+def by_sequence(tracker: str, results: Sequence[ResultFile]) -> dict[str, list[ResultFile]]:
+    """A tracker's files for each sequence: one, or its numbered repetitions in order."""
+    grouped: dict[str, list[ResultFile]] = defaultdict(list)
+    for result in sorted(results, key=lambda result: result.repetition or 0):
+        earlier = grouped[result.sequence]
+        if earlier and earlier[-1].repetition in (None, result.repetition or 0):
+            paths = f"{earlier[-1].file.path} and {result.file.path}"
+            raise InputError(f"{paths} are both the result of {tracker} on {result.sequence}; rename or move one")
+        earlier.append(result)
+    return grouped
+
+
+def _parts(path: str) -> tuple[str, ...]:
+    return tuple(filter(None, os.path.abspath(path).split(os.sep))) or ("results",)

@@ -1,0 +1,21 @@
+"""A job as an executor sees it."""
+
+from collections.abc import Callable, Sequence
+from typing import Any, Generic, NamedTuple, TypeVar
+
+Output = TypeVar("Output")
+
+
+class Work(NamedTuple, Generic[Output]):
+    """`function(block, shared)` for each block. It has no side effect, and all three can be pickled."""
+
+    function: Callable[[Any, Any], Output]
+    blocks: Sequence[Any]
+    shared: Any
+    seconds: float
+    """A rough estimate for all blocks on one thread."""
+    shared_bytes: int
+    scratch_bytes: int
+    """The most that one block in progress holds."""
+    output_bytes: int
+    """The size of one block's output."""

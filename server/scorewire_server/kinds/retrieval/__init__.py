@@ -1,0 +1,1 @@
+"""Retrieval: from its messages to its metrics and back."""

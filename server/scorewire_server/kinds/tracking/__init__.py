@@ -1,0 +1,1 @@
+"""Single-target tracking: from its messages to its metrics and back."""
