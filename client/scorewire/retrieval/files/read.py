@@ -21,7 +21,7 @@ _MOST_PADDING = 1024  # A distributed sampler repeats fewer rows than it has ran
 
 @dataclass
 class RetrievalFiles:
-    arrays: dict[str, NDArray[Any]]
+    arrays: dict[str, Any]
     """By the name of the argument, one row per item."""
     notes: list[str]
 
@@ -34,6 +34,15 @@ def read_retrieval(
     gallery_labels: Spec | None = None,
     query_ids: Spec | None = None,
     gallery_ids: Spec | None = None,
+    query_names: Spec | None = None,
+    gallery_names: Spec | None = None,
+    query_embeddings: Spec | None = None,
+    gallery_embeddings: Spec | None = None,
+    query_cameras: Spec | None = None,
+    gallery_cameras: Spec | None = None,
+    scores: Spec | None = None,
+    distances: Spec | None = None,
+    qrels: Spec | None = None,
     items: Literal["rows", "columns"] | None = None,
     known_rows: tuple[int, int] | None = None,
 ) -> RetrievalFiles:
