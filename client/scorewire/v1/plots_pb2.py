@@ -18,7 +18,7 @@ from scorewire.v1 import store_pb2 as scorewire_dot_v1_dot_store__pb2
 from scorewire.v1 import tracking_pb2 as scorewire_dot_v1_dot_tracking__pb2
 
 
-DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x18scorewire/v1/plots.proto\x12\x0cscorewire.v1\x1a\x16scorewire/v1/mot.proto\x1a\x1cscorewire/v1/retrieval.proto\x1a\x18scorewire/v1/store.proto\x1a\x1bscorewire/v1/tracking.proto\"E\n\tLineStyle\x12\x0c\n\x04name\x18\x01 \x01(\t\x12\r\n\x05\x63olor\x18\x02 \x01(\t\x12\x0c\n\x04\x64\x61sh\x18\x03 \x01(\t\x12\r\n\x05width\x18\x04 \x01(\x01\"\xef\x02\n\x0bPlotRequest\x12\x30\n\tretrieval\x18\x01 \x03(\x0b\x32\x1d.scorewire.v1.RetrievalResult\x12.\n\x08tracking\x18\x02 \x03(\x0b\x32\x1c.scorewire.v1.TrackingResult\x12\x1f\n\x04runs\x18\x03 \x03(\x0b\x32\x11.scorewire.v1.Run\x12%\n\x05kinds\x18\x04 \x03(\x0e\x32\x16.scorewire.v1.PlotKind\x12\x10\n\x08sequence\x18\x05 \x01(\t\x12)\n\x06\x66ormat\x18\x06 \x01(\x0e\x32\x19.scorewire.v1.ImageFormat\x12\r\n\x05width\x18\x07 \x01(\x01\x12\x0e\n\x06height\x18\x08 \x01(\x01\x12\x0b\n\x03\x64pi\x18\t \x01(\r\x12\'\n\x06styles\x18\n \x03(\x0b\x32\x17.scorewire.v1.LineStyle\x12$\n\x03mot\x18\x0b \x03(\x0b\x32\x17.scorewire.v1.MotResult\"<\n\x05Image\x12\x11\n\tfile_name\x18\x01 \x01(\t\x12\x12\n\nmedia_type\x18\x02 \x01(\t\x12\x0c\n\x04\x64\x61ta\x18\x03 \x01(\x0c\"3\n\x0cPlotResponse\x12#\n\x06images\x18\x01 \x03(\x0b\x32\x13.scorewire.v1.Image*\xa7\x03\n\x08PlotKind\x12\x19\n\x15PLOT_KIND_UNSPECIFIED\x10\x00\x12\x18\n\x14PLOT_KIND_PR_BY_RANK\x10\x01\x12\x1a\n\x16PLOT_KIND_PR_BY_RADIUS\x10\x02\x12\x1c\n\x18PLOT_KIND_PRECISION_AT_K\x10\x03\x12\x17\n\x13PLOT_KIND_DISTANCES\x10\x04\x12\x15\n\x11PLOT_KIND_SUCCESS\x10\x05\x12\x17\n\x13PLOT_KIND_PRECISION\x10\x06\x12\x1c\n\x18PLOT_KIND_NORM_PRECISION\x10\x07\x12\x1e\n\x1aPLOT_KIND_OVERLAP_BY_FRAME\x10\x08\x12\x1c\n\x18PLOT_KIND_ERROR_BY_FRAME\x10\t\x12\x18\n\x14PLOT_KIND_ATTRIBUTES\x10\n\x12\x13\n\x0fPLOT_KIND_STEPS\x10\x0b\x12\x1b\n\x17PLOT_KIND_HOTA_BY_ALPHA\x10\x0c\x12#\n\x1fPLOT_KIND_DETECTION_ASSOCIATION\x10\r\x12\x16\n\x12PLOT_KIND_TIMELINE\x10\x0e*m\n\x0bImageFormat\x12\x1c\n\x18IMAGE_FORMAT_UNSPECIFIED\x10\x00\x12\x14\n\x10IMAGE_FORMAT_PNG\x10\x01\x12\x14\n\x10IMAGE_FORMAT_SVG\x10\x02\x12\x14\n\x10IMAGE_FORMAT_PDF\x10\x03\x42\x36\n\x0cscorewire.v1B\nPlotsProtoP\x01Z\x18scorewire/v1;scorewirev1b\x06proto3')
+DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x18scorewire/v1/plots.proto\x12\x0cscorewire.v1\x1a\x16scorewire/v1/mot.proto\x1a\x1cscorewire/v1/retrieval.proto\x1a\x18scorewire/v1/store.proto\x1a\x1bscorewire/v1/tracking.proto\"U\n\tLineStyle\x12\x0c\n\x04name\x18\x01 \x01(\t\x12\r\n\x05\x63olor\x18\x02 \x01(\t\x12\x0c\n\x04\x64\x61sh\x18\x03 \x01(\t\x12\r\n\x05width\x18\x04 \x01(\x01\x12\x0e\n\x06marker\x18\x05 \x01(\t\"A\n\tAxisRange\x12\x10\n\x03low\x18\x01 \x01(\x01H\x00\x88\x01\x01\x12\x11\n\x04high\x18\x02 \x01(\x01H\x01\x88\x01\x01\x42\x06\n\x04_lowB\x07\n\x05_high\"\xe7\x04\n\x0bPlotRequest\x12\x30\n\tretrieval\x18\x01 \x03(\x0b\x32\x1d.scorewire.v1.RetrievalResult\x12.\n\x08tracking\x18\x02 \x03(\x0b\x32\x1c.scorewire.v1.TrackingResult\x12\x1f\n\x04runs\x18\x03 \x03(\x0b\x32\x11.scorewire.v1.Run\x12%\n\x05kinds\x18\x04 \x03(\x0e\x32\x16.scorewire.v1.PlotKind\x12\x10\n\x08sequence\x18\x05 \x01(\t\x12)\n\x06\x66ormat\x18\x06 \x01(\x0e\x32\x19.scorewire.v1.ImageFormat\x12\r\n\x05width\x18\x07 \x01(\x01\x12\x0e\n\x06height\x18\x08 \x01(\x01\x12\x0b\n\x03\x64pi\x18\t \x01(\r\x12\'\n\x06styles\x18\n \x03(\x0b\x32\x17.scorewire.v1.LineStyle\x12$\n\x03mot\x18\x0b \x03(\x0b\x32\x17.scorewire.v1.MotResult\x12\x11\n\tsequences\x18\x0c \x03(\t\x12\x12\n\x05title\x18\r \x01(\tH\x00\x88\x01\x01\x12\x11\n\tno_scores\x18\x0e \x01(\x08\x12\x14\n\x07markers\x18\x0f \x01(\x08H\x01\x88\x01\x01\x12(\n\x07x_range\x18\x10 \x01(\x0b\x32\x17.scorewire.v1.AxisRange\x12(\n\x07y_range\x18\x11 \x01(\x0b\x32\x17.scorewire.v1.AxisRange\x12\x0b\n\x03top\x18\x12 \x01(\r\x12\x0f\n\x07\x61gainst\x18\x13 \x01(\t\x12\x0f\n\x07\x66igures\x18\x14 \x03(\t\x12\r\n\x05lines\x18\x15 \x01(\tB\x08\n\x06_titleB\n\n\x08_markers\"<\n\x05Image\x12\x11\n\tfile_name\x18\x01 \x01(\t\x12\x12\n\nmedia_type\x18\x02 \x01(\t\x12\x0c\n\x04\x64\x61ta\x18\x03 \x01(\x0c\"3\n\x0cPlotResponse\x12#\n\x06images\x18\x01 \x03(\x0b\x32\x13.scorewire.v1.Image*\xfb\x03\n\x08PlotKind\x12\x19\n\x15PLOT_KIND_UNSPECIFIED\x10\x00\x12\x18\n\x14PLOT_KIND_PR_BY_RANK\x10\x01\x12\x1a\n\x16PLOT_KIND_PR_BY_RADIUS\x10\x02\x12\x1c\n\x18PLOT_KIND_PRECISION_AT_K\x10\x03\x12\x17\n\x13PLOT_KIND_DISTANCES\x10\x04\x12\x15\n\x11PLOT_KIND_SUCCESS\x10\x05\x12\x17\n\x13PLOT_KIND_PRECISION\x10\x06\x12\x1c\n\x18PLOT_KIND_NORM_PRECISION\x10\x07\x12\x1e\n\x1aPLOT_KIND_OVERLAP_BY_FRAME\x10\x08\x12\x1c\n\x18PLOT_KIND_ERROR_BY_FRAME\x10\t\x12\x18\n\x14PLOT_KIND_ATTRIBUTES\x10\n\x12\x13\n\x0fPLOT_KIND_STEPS\x10\x0b\x12\x1b\n\x17PLOT_KIND_HOTA_BY_ALPHA\x10\x0c\x12#\n\x1fPLOT_KIND_DETECTION_ASSOCIATION\x10\r\x12\x16\n\x12PLOT_KIND_TIMELINE\x10\x0e\x12\x11\n\rPLOT_KIND_CMC\x10\x0f\x12\x14\n\x10PLOT_KIND_SCORES\x10\x10\x12\x13\n\x0fPLOT_KIND_RADAR\x10\x11\x12\x14\n\x10PLOT_KIND_BY_TAG\x10\x12*m\n\x0bImageFormat\x12\x1c\n\x18IMAGE_FORMAT_UNSPECIFIED\x10\x00\x12\x14\n\x10IMAGE_FORMAT_PNG\x10\x01\x12\x14\n\x10IMAGE_FORMAT_SVG\x10\x02\x12\x14\n\x10IMAGE_FORMAT_PDF\x10\x03\x42\x36\n\x0cscorewire.v1B\nPlotsProtoP\x01Z\x18scorewire/v1;scorewirev1b\x06proto3')
 
 _globals = globals()
 _builder.BuildMessageAndEnumDescriptors(DESCRIPTOR, _globals)
@@ -26,16 +26,18 @@ _builder.BuildTopDescriptorsAndMessages(DESCRIPTOR, 'scorewire.v1.plots_pb2', _g
 if _descriptor._USE_C_DESCRIPTORS == False:
   _globals['DESCRIPTOR']._options = None
   _globals['DESCRIPTOR']._serialized_options = b'\n\014scorewire.v1B\nPlotsProtoP\001Z\030scorewire/v1;scorewirev1'
-  _globals['_PLOTKIND']._serialized_start=708
-  _globals['_PLOTKIND']._serialized_end=1131
-  _globals['_IMAGEFORMAT']._serialized_start=1133
-  _globals['_IMAGEFORMAT']._serialized_end=1242
+  _globals['_PLOTKIND']._serialized_start=1039
+  _globals['_PLOTKIND']._serialized_end=1546
+  _globals['_IMAGEFORMAT']._serialized_start=1548
+  _globals['_IMAGEFORMAT']._serialized_end=1657
   _globals['_LINESTYLE']._serialized_start=151
-  _globals['_LINESTYLE']._serialized_end=220
-  _globals['_PLOTREQUEST']._serialized_start=223
-  _globals['_PLOTREQUEST']._serialized_end=590
-  _globals['_IMAGE']._serialized_start=592
-  _globals['_IMAGE']._serialized_end=652
-  _globals['_PLOTRESPONSE']._serialized_start=654
-  _globals['_PLOTRESPONSE']._serialized_end=705
+  _globals['_LINESTYLE']._serialized_end=236
+  _globals['_AXISRANGE']._serialized_start=238
+  _globals['_AXISRANGE']._serialized_end=303
+  _globals['_PLOTREQUEST']._serialized_start=306
+  _globals['_PLOTREQUEST']._serialized_end=921
+  _globals['_IMAGE']._serialized_start=923
+  _globals['_IMAGE']._serialized_end=983
+  _globals['_PLOTRESPONSE']._serialized_start=985
+  _globals['_PLOTRESPONSE']._serialized_end=1036
 # @@protoc_insertion_point(module_scope)

@@ -1,11 +1,12 @@
 """A plain description of a plot, which knows neither the result messages nor matplotlib."""
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import numpy as np
 from numpy.typing import NDArray
 
+from scorewire.v1.common_pb2 import Summary
 from scorewire.v1.plots_pb2 import PlotKind
 from scorewire_server.errors import InvalidInput
 
@@ -14,14 +15,27 @@ Floats = NDArray[np.float64]
 
 @dataclass(frozen=True)
 class Line:
-    name: str  # picks the pen
+    name: str  # of the method, tracker or run; it picks the pen
     x: Floats
     y: Floats  # NaN leaves a gap
-    score: str = ""
+    score: str = ""  # for the legend
+    merit: float | None = None  # higher is better; `top` keeps the best
+    detail: str = ""  # tells apart several lines of one name, which share a colour
+    joined: bool = True  # otherwise only its points are marked
 
     @property
     def label(self) -> str:
-        return f"{self.name} [{self.score}]" if self.score else self.name
+        return self.name + (f" ({self.detail})" if self.detail else "") + (f" [{self.score}]" if self.score else "")
+
+
+@dataclass(frozen=True)
+class Spans:
+    """Horizontal bars. Bars of one group share a colour, and neighbours in a row differ if their groups do."""
+
+    y: Floats
+    start: Floats
+    end: Floats
+    group: NDArray[np.int64]  # a negative one is pale grey, and lies beneath the others
 
 
 @dataclass(frozen=True)
@@ -34,6 +48,7 @@ class Axis:
     whole: bool = False  # ticks only at whole numbers
     log: bool = False
     mirrored: bool = False  # values grow both ways from 0
+    ticks: Mapping[float, str] = field(default_factory=dict)  # in place of the usual ones, as many as have room
 
 
 @dataclass(frozen=True)
@@ -44,7 +59,12 @@ class Chart:
     lines: Sequence[Line]  # in the legend's order
     title: str = ""
     legend_title: str = ""
+    legend_figure: str = ""  # what the lines' scores are
     markers: bool = False
+    spans: Spans | None = None
+    guides: Sequence[Line] = ()  # faint lines behind the others, each named where it leaves the axes
+    radar: bool = False  # the ticks of x, which are 0, 1, 2 and so on, become spokes
+    caveat: str = ""  # stands above the legend whatever the options
 
 
 Builder = Callable[[], Iterable[Chart]]
@@ -63,3 +83,4 @@ class Source:
     default_kinds: Sequence[PlotKind]
     required_kinds: Sequence[PlotKind] = ()  # sound results always have the data for these
     prefix: str = ""  # of the charts' names
+    summaries: Mapping[str, Summary] = field(default_factory=dict)  # by name, to mark lines that are not comparable
