@@ -9,6 +9,7 @@ from __future__ import annotations
 import importlib
 import sys
 import warnings
+from collections.abc import Iterable
 from types import ModuleType
 
 
@@ -82,6 +83,15 @@ _BY_STATUS = {
 def from_status(status: str, message: str) -> ScorewireError:
     """The error for the name of a gRPC status code."""
     return _BY_STATUS.get(status, ScorewireError)(message)
+
+
+def nearest(name: str, known: Iterable[str]) -> str:
+    """The end of a message about a misspelt name."""
+    import difflib
+
+    spellings = {each.lower(): each for each in sorted(known)}
+    found = difflib.get_close_matches(name.lower(), spellings, 1, 0)
+    return f"; the nearest is {spellings[found[0]]!r}" if found else ""
 
 
 def require(module: str, purpose: str) -> ModuleType:

@@ -4,11 +4,11 @@ from __future__ import annotations
 
 import functools
 import os
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any, Callable, TypedDict, TypeVar, cast
 
 from scorewire import values
-from scorewire.errors import InputError
+from scorewire.errors import InputError, nearest
 from scorewire.v1 import common_pb2
 
 _Function = TypeVar("_Function", bound=Callable[..., Any])
@@ -63,15 +63,6 @@ def checked(declared: Any = None) -> Callable[[_Function], _Function]:
         return cast(_Function, with_check)
 
     return decorate
-
-
-def nearest(name: str, known: Iterable[str]) -> str:
-    """The end of a message about a misspelt name."""
-    import difflib
-
-    spellings = {each.lower(): each for each in sorted(known)}
-    found = difflib.get_close_matches(name.lower(), spellings, 1, 0)
-    return f"; the nearest is {spellings[found[0]]!r}" if found else ""
 
 
 def bootstrap_message(options: ResamplingOptions) -> common_pb2.Bootstrap:

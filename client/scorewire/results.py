@@ -87,10 +87,14 @@ class Comparison(View):
     unit: str
     differences: list[Difference]
 
-    def _repr_markdown_(self) -> str:
+    def table(self) -> Table:
+        """Return a table with a row for each pair."""
         from scorewire.tabular.comparison import comparison_table
 
-        return comparison_table(self).render("markdown")
+        return comparison_table(self)
+
+    def _repr_html_(self) -> str:
+        return self.table().render("html")
 
 
 class Definition(View):

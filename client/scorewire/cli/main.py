@@ -31,6 +31,7 @@ def cli(context: click.Context) -> None:
 
 cli.paths = {
     **{kind: f"scorewire.{kind}.command:command" for kind in kinds.NAMES},
+    "table": "scorewire.cli.table:table",
     "dataset": "scorewire.cli.datasets:dataset",
     **{name: f"scorewire.cli.runs:{name}" for name in ("runs", "leaderboard")},
     "token": "scorewire.cli.tokens:token",

@@ -99,11 +99,13 @@ recording = group(
     option("--tag", "tags", multiple=True, metavar="KEY=VALUE", help="A label for `scorewire table`. Repeat it."),
 )
 
+FORMAT_OPTION = option(
+    "--format", "table_format", type=choice("text", "csv", "markdown", "latex"), default="text", help="Of tables."
+)
 TABLE_OPTIONS = (
     option("--json", "as_json", is_flag=True, help="Print JSON instead of tables."),
-    option(
-        "--format", "table_format", type=choice("text", "csv", "markdown", "latex"), default="text", help="Of tables."
-    ),
+    FORMAT_OPTION,
+    option("--columns", multiple=True, metavar="A,B|all", help="The tables' columns, by header or by JSON field."),
 )
 
 

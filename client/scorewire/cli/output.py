@@ -12,20 +12,22 @@ from typing import TYPE_CHECKING, Any, Callable
 import click
 
 from scorewire.cli import options
-from scorewire.errors import InputError
+from scorewire.errors import InputError, nearest
 from scorewire.printing import printable
 
 if TYPE_CHECKING:
     from scorewire.results import Result
-    from scorewire.tabular.table import Table
+    from scorewire.tabular.table import Format, Table
     from scorewire.views import View
 
 _BAR_AFTER_SECONDS = 0.5
 
 
 class Output:
-    def __init__(self, as_json: bool = False, table_format: str = "text") -> None:
-        self.as_json, self._format = as_json, table_format
+    def __init__(self, as_json: bool = False, table_format: Format = "text", columns: Sequence[str] = ()) -> None:
+        self.as_json, self._format, self._columns = as_json, table_format, options.split(columns)
+        if as_json and columns:
+            raise InputError("--columns chooses from tables, and --json prints every field")
 
     def tables(self, asked: Sequence[str], usual: Sequence[str]) -> Sequence[str]:
         """The kinds of table to print. A CSV file holds one."""
@@ -37,12 +39,26 @@ class Output:
         if self.as_json:
             click.echo(result.to_json())
         elif self._format == "csv":  # several tables are then of one kind, and share a header
-            texts = [table.render("csv").splitlines() for table in tables()]
+            texts = [table.render("csv").splitlines() for table in self._chosen(tables())]
             click.echo("\n".join(line for number, lines in enumerate(texts) for line in lines[bool(number) :]))
         else:
-            click.echo("\n\n".join(table.render(self._format) for table in tables()))
+            click.echo("\n\n".join(table.render(self._format) for table in self._chosen(tables())))
         for text in notes:
             note(f"note: {with_flags(text)}")
+
+    def _chosen(self, tables: Iterable[Table]) -> Iterable[Table]:
+        """Each table with those of the columns asked for that it has. One that has none of them stays whole."""
+        if not self._columns:
+            return tables
+        tables = list(tables)
+        if [name.lower() for name in self._columns] == ["all"]:
+            return [table.select("all") for table in tables]
+        for name in self._columns:
+            if tables and all(table.find(name) is None for table in tables):
+                known = tables[0].column_names()
+                raise InputError(f"there is no column {name!r}{nearest(name, known)}. The table has {', '.join(known)}")
+        own = [[name for name in self._columns if table.find(name) is not None] for table in tables]
+        return [table.select(*names) if names else table for table, names in zip(tables, own)]
 
 
 table_options = options.group("output", Output, *options.TABLE_OPTIONS)

@@ -1,136 +1,141 @@
-"""A table and its formats. In each of them a name stays text."""
+"""A table, and the choice of its columns."""
 
 from __future__ import annotations
 
-import csv
-import html
-import io
 import re
-import unicodedata
-from collections.abc import Sequence
-from dataclasses import dataclass
-from typing import Any, Union
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from typing import TYPE_CHECKING, Any, Literal, NamedTuple, Union
 
-from scorewire.errors import InputError
-from scorewire.printing import printable
+from scorewire.errors import InputError, nearest, require
 
-Cell = Union[str, int, float, None]
+if TYPE_CHECKING:
+    import pandas
 
-_LATEX = {
-    **{character: f"\\{character}" for character in "&%$#_{}"},
-    **{character: f"{{{character}}}" for character in "[]*"},  # these would be read as part of a \\ before them
-    "\\": r"\textbackslash{}",
-    "~": r"\textasciitilde{}",
-    "^": r"\textasciicircum{}",
-    "<": r"\textless{}",
-    ">": r"\textgreater{}",
-    "|": r"\textbar{}",
-}
+Format = Literal["text", "csv", "markdown", "latex", "html"]
+
+
+class Estimate(NamedTuple):
+    """A cell that stands for one or more results."""
+
+    mean: float
+    deviation: float | None
+    """The sample standard deviation; None for a single result."""
+    results: int
+    digits: int
+    place: int | None = None
+    """1 for the best of its column, and 2 for the second."""
+
+
+Cell = Union[str, int, float, Estimate, None]
 
 
 @dataclass(frozen=True)
 class Table:
+    """Rows under a header, which can be printed, shown in a notebook, or turned into a DataFrame.
+
+    Examples
+    --------
+    >>> from scorewire.tables import Table
+    >>> table = Table("Scores", ["method", "mAP", "P@10"], [["ours", 0.81234, 0.9]])
+    >>> print(table.select("mAP"))
+    Scores
+    method     mAP
+    ------  ------
+    ours    0.8123
+    """
+
     caption: str
     header: Sequence[str]
     rows: Sequence[Sequence[Cell]]
     definitions: Sequence[str] = ()
     """Each row's, where they differ from the caption."""
+    optional: Sequence[str] = ()
+    """The headers of the columns that are shown only if `select` names them."""
+    fields: Mapping[str, str] = field(default_factory=dict)
+    """By header, the result's name for a column, which `select` takes too."""
+    levels: Mapping[str, Sequence[str]] = field(default_factory=dict)
+    """By header, the parts that it is joined from. LaTeX sets them in rows, each over the columns that share it."""
 
-    def render(self, format: str = "text") -> str:
-        """As "text", "csv", "markdown" or "latex" (with booktabs). Only CSV has all digits."""
-        formats = {
-            "text": self._text,
-            "csv": self._csv,
-            "markdown": self._markdown,
-            "latex": self._latex,
-            "html": self._html,
-        }
-        if format not in formats:
-            raise InputError(f"a table's format is one of {', '.join(formats)}, not {format!r}")
-        return formats[format]()
+    def render(self, format: Format = "text") -> str:
+        """Return the table as "text", "csv", "markdown", "latex" (with booktabs) or "html". Only CSV has all digits."""
+        from scorewire.tabular.formats import FORMATS
 
-    def __str__(self) -> str:
-        return self._text()
+        if format not in FORMATS:
+            raise InputError(f"a table's format is one of {', '.join(FORMATS)}, not {format!r}")
+        return FORMATS[format](self.shown())
 
-    def _repr_markdown_(self) -> str:
-        return self._markdown()
+    def select(self, *columns: str) -> Table:
+        """Return these columns, after as many of the first ones as it takes to tell the rows apart.
+
+        A column is named by its header or by its field in the result, in any case. "all" gives every column.
+        """
+        if [_key(name) for name in columns] == ["all"]:
+            return replace(self, optional=())
+        chosen = []
+        for name in columns:
+            if (column := self.find(name)) is None:
+                raise InputError(f"the table has no column {name!r}{nearest(name, self.column_names())}")
+            chosen.append(column)
+        naming = 0
+        while naming < len(self.header) and not any(isinstance(row[naming], (float, Estimate)) for row in self.rows):
+            naming += 1
+            if len({tuple(row[:naming]) for row in self.rows}) == len(self.rows):
+                break
+        return replace(self._with(dict.fromkeys([*range(naming), *chosen])), optional=())
+
+    def find(self, name: str) -> int | None:
+        """Return the position of the column that `select` would take for this name, or None."""
+        if name in self.header:
+            return self.header.index(name)
+        spellings = [(_key(header), _key(self.fields.get(header, header))) for header in self.header]
+        return next((column for column, keys in enumerate(spellings) if _key(name) in keys), None)
+
+    def column_names(self) -> list[str]:
+        """Return a name for each column, optional ones included."""
+        return [self.fields.get(header, header) for header in self.header]
+
+    def shown(self) -> Table:
+        """Return the table without its optional columns."""
+        return self._with(column for column, header in enumerate(self.header) if header not in self.optional)
 
     def without_empty_columns(self) -> Table:
-        kept = [column for column in range(len(self.header)) if any(row[column] is not None for row in self.rows)]
-        header, *rows = ([row[column] for column in kept] for row in (self.header, *self.rows))
-        return Table(self.caption, header, rows, self.definitions) if rows else self  # type: ignore[arg-type]
+        """Return the table without the columns that no row fills."""
+        filled = (column for column in range(len(self.header)) if any(row[column] is not None for row in self.rows))
+        return self._with(filled) if self.rows else self
 
-    def _cells(self, escape: Any = str) -> list[list[str]]:
-        is_large = [any(isinstance(cell, float) and abs(cell) >= 10 for cell in column) for column in zip(*self.rows)]
-        return [
-            [
-                escape(printable(cell)) if isinstance(cell, str) else _number(cell, is_large[at])
-                for at, cell in enumerate(row)
-            ]
-            for row in (self.header, *self.rows)
-        ]
+    def flat(self) -> Table:
+        """Return the table with plain numbers: the deviation and count behind a mean get columns of their own."""
+        header: list[str] = []
+        columns: list[list[Any]] = []
+        for name, cells in zip(self.header, zip(*self.rows)):
+            header.append(name)
+            columns.append([cell.mean if isinstance(cell, Estimate) else cell for cell in cells])
+            if any(isinstance(cell, Estimate) and cell.results > 1 for cell in cells):
+                header += [f"{name} std", f"{name} n"]
+                columns += [[getattr(cell, part, None) for cell in cells] for part in ("deviation", "results")]
+        return replace(self, header=header, rows=list(zip(*columns))) if self.rows else self
 
-    def _numeric(self) -> list[bool]:
-        return [not any(isinstance(row[column], str) for row in self.rows) for column in range(len(self.header))]
+    def to_pandas(self) -> pandas.DataFrame:
+        """Return the columns that are shown as a DataFrame, with the caption in its `attrs`. It needs pandas."""
+        table = self.shown().flat()
+        frame = require("pandas", "a DataFrame").DataFrame(list(table.rows), columns=list(table.header))
+        frame.attrs["caption"] = self.caption
+        return frame
 
-    def _text(self) -> str:
-        cells, numeric = self._cells(), self._numeric()
-        widths = [max(map(_width, column)) for column in zip(*cells)]
-        cells.insert(1, ["-" * width for width in widths])
+    def __str__(self) -> str:
+        return self.render()
 
-        def padded(cell: str, width: int, right: bool) -> str:
-            space = " " * (width - _width(cell))
-            return space + cell if right else cell + space
+    def _repr_html_(self) -> str:
+        return self.render("html")
 
-        return "\n".join(
-            [printable(self.caption), *("  ".join(map(padded, row, widths, numeric)).rstrip() for row in cells)]
-        )
-
-    def _csv(self) -> str:
-        """A file has no place for a caption, so that is the last column."""
-
-        def inert(cell: Cell) -> Cell:  # a spreadsheet would run these as formulas
-            if not isinstance(cell, str):
-                return cell
-            return ("'" if cell.lstrip().startswith(("=", "+", "-", "@")) else "") + printable(cell)
-
-        output = io.StringIO()
-        definitions = ["definition", *(self.definitions or [self.caption] * len(self.rows))]
-        rows = [[*row, definition] for row, definition in zip((self.header, *self.rows), definitions)]
-        csv.writer(output, lineterminator="\n").writerows([inert(cell) for cell in row] for row in rows)
-        return output.getvalue().rstrip("\n")
-
-    def _markdown(self) -> str:
-        def escape(text: str) -> str:
-            return re.sub(r"([\\`*_\[\]<>|&$~#])", r"\\\1", text)
-
-        cells = self._cells(escape)
-        cells.insert(1, ["---:" if numeric else "---" for numeric in self._numeric()])
-        return "\n".join([escape(printable(self.caption)), "", *(f"| {' | '.join(row)} |" for row in cells)])
-
-    def _html(self) -> str:
-        header, *rows = self._cells(html.escape)
-        lines = [
-            "".join(f"<{tag}>{cell}</{tag}>" for cell in row)
-            for tag, row in [("th", header), *(("td", r) for r in rows)]
-        ]
-        return f"<table><caption>{html.escape(self.caption)}</caption><tr>{'</tr><tr>'.join(lines)}</tr></table>"
-
-    def _latex(self) -> str:
-        def escape(text: str) -> str:
-            return re.sub(r"-(?=-)", "-{}", "".join(_LATEX.get(character, character) for character in text))
-
-        header, *rows = (" & ".join(row) + r" \\" for row in self._cells(escape))
-        columns = "".join("r" if numeric else "l" for numeric in self._numeric())
-        body = [r"\toprule", header, r"\midrule", *rows, r"\bottomrule"]
-        return "\n".join([f"% {printable(self.caption)}", rf"\begin{{tabular}}{{{columns}}}", *body, r"\end{tabular}"])
+    def _with(self, columns: Iterable[int]) -> Table:
+        kept = list(columns)
+        if kept == list(range(len(self.header))):
+            return self
+        rows = [[row[column] for column in kept] for row in self.rows]
+        return replace(self, header=[self.header[column] for column in kept], rows=rows)
 
 
-def _number(cell: int | float | None, in_large_column: bool) -> str:
-    if cell is None:
-        return "-"
-    return str(cell) if isinstance(cell, int) else f"{cell:.{2 if in_large_column else 4}f}"
-
-
-def _width(text: str) -> int:
-    return sum(0 if unicodedata.combining(each) else 1 + (unicodedata.east_asian_width(each) in "WF") for each in text)
+def _key(name: str) -> str:
+    return re.sub(r"[\s_-]+", "", name.casefold())

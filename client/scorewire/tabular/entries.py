@@ -1,0 +1,97 @@
+"""Results, runs and result files as entries for a paper's table: a summary, with the tags that can place it."""
+
+from __future__ import annotations
+
+import json
+import os
+from collections.abc import Iterable, Iterator, Mapping
+from pathlib import Path
+from typing import Any, NamedTuple, Union
+
+from scorewire import results, values
+from scorewire.errors import InputError
+from scorewire.results import Result, RunDetails, Scored, StoredRun
+from scorewire.v1.common_pb2 import Summary
+
+Source = Union[Scored, str, "os.PathLike[str]"]
+Sources = Union[Source, Iterable[Source], Mapping[str, Source]]
+
+
+class Entry(NamedTuple):
+    source: str
+    """How a message names it."""
+    summary: Summary
+    tags: dict[str, str]
+
+
+def entries_of(given: Sources) -> list[Entry]:
+    named = given.items() if isinstance(given, Mapping) else [(None, each) for each in values.listed(given)]
+    found = [entry for number, (name, item) in enumerate(named, 1) for entry in _entries(item, name, number)]
+    if not found:
+        raise InputError("there are no results to put in a table")
+    return found
+
+
+def _entries(item: Source, name: str | None, number: int) -> Iterator[Entry]:
+    if isinstance(item, (str, os.PathLike)):
+        summaries, source, known = _read(Path(item)), os.fspath(item), {"file": Path(item).stem}
+    elif isinstance(results.listed(item)[0][1], Result):
+        summaries, source, known = item.message.summaries, name or f"result {number}", {}
+    else:
+        assert isinstance(item, (RunDetails, StoredRun))
+        yield from _of_run(item, name)
+        return
+    if not summaries:
+        raise InputError(f"{source} has no summaries, as a running score or a result of version 0.1: score it again")
+    for summary in summaries:
+        yield _entry(source, summary, known, _name(name, summary, summaries) or known.get("file", ""))
+
+
+def _of_run(item: RunDetails | StoredRun, name: str | None) -> Iterator[Entry]:
+    """The step that was fetched, or else the run's last on each data set."""
+    run = item.message.run if isinstance(item, RunDetails) else item.message
+    if isinstance(item, RunDetails):
+        wanted = {item.step.dataset: item.step.step}
+    else:
+        wanted = {
+            step.dataset: step.step for step in sorted(run.steps, key=lambda step: (not step.superseded, step.step))
+        }
+    for step in run.steps:
+        if wanted.get(step.dataset) == step.step:
+            known = {"run": run.name, "author": run.author, "dataset": step.dataset, "step": str(step.step)}
+            own = step.summary.name if step.summary.name != "tracker" else ""
+            yield _entry(f"the run {run.author}/{run.name}", step.summary, known, name or own or run.name)
+
+
+def _name(given: str | None, summary: Summary, siblings: Iterable[Summary]) -> str:
+    if given is None:
+        return summary.name
+    return f"{given}/{summary.name}" if len({each.name for each in siblings}) > 1 else given
+
+
+def _entry(source: str, summary: Summary, known: dict[str, str], name: str) -> Entry:
+    """The user's own tags come first, and what the result says of itself fills in for the others."""
+    identity = summary.identity
+    names = dict.fromkeys(("name", "method", "tracker"), name)
+    tags = {**identity.rules, **identity.division, "kind": identity.kind, **names, **known}
+    return Entry(source, summary, {**{key: value for key, value in tags.items() if value}, **summary.tags})
+
+
+def _read(path: Path) -> list[Summary]:
+    from google.protobuf import json_format
+
+    try:
+        return [json_format.ParseDict(each, Summary(), True) for each in _summaries_in(json.loads(path.read_bytes()))]
+    except OSError as error:
+        raise InputError(f"cannot read {path}: {error.strerror}") from error
+    except (ValueError, TypeError, RecursionError, json_format.ParseError) as error:
+        raise InputError(f"{path} is not a result as --json or to_json() writes it: {error}") from error
+
+
+def _summaries_in(document: Any) -> Iterator[Any]:
+    """Those of a result, of several side by side, or of a run's step."""
+    if isinstance(document, dict) and "summaries" in document:
+        yield from document["summaries"]
+    elif isinstance(document, (dict, list)):
+        for part in document.values() if isinstance(document, dict) else document:
+            yield from _summaries_in(part)
