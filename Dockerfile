@@ -6,10 +6,16 @@ FROM ${BASE_IMAGE} AS build
 ARG EXTRAS=""
 RUN python3 -m venv /opt/scorewire
 WORKDIR /src
-COPY constraints.txt pyproject.toml README.md ./
+# The dependencies come first, so that a change to the source does not fetch them again.
+COPY constraints.txt pyproject.toml ./
+RUN python3 -c "import sys, tomllib; project = tomllib.load(open('pyproject.toml', 'rb'))['project']; \
+extras = [project['optional-dependencies'][name] for name in sys.argv[1].split(',') if name]; \
+print(*sum(extras, project['dependencies']), sep='\n')" "$EXTRAS" > requirements.txt \
+    && /opt/scorewire/bin/pip install --no-cache-dir --only-binary :all: -c constraints.txt -r requirements.txt
+COPY README.md ./
 COPY client client
 COPY server server
-RUN /opt/scorewire/bin/pip install --no-cache-dir --only-binary :all: -c constraints.txt ".${EXTRAS:+[$EXTRAS]}" \
+RUN /opt/scorewire/bin/pip install --no-cache-dir --no-deps . \
     && /opt/scorewire/bin/pip uninstall --yes pip setuptools
 
 FROM ${BASE_IMAGE}
@@ -38,7 +44,7 @@ from scorewire_server.serving.warm import warm; \
 warm(Service(Config()))"
 
 VOLUME /data
-EXPOSE 50051
+EXPOSE 50051 8443
 STOPSIGNAL SIGTERM
 # The start period leaves time to compile.
 HEALTHCHECK --interval=30s --timeout=10s --start-period=120s \

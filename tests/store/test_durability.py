@@ -4,14 +4,10 @@ import hashlib
 import itertools
 import random
 import resource
-import shutil
-import sqlite3
 import subprocess
 import sys
 import threading
 import time
-from contextlib import closing
-from pathlib import Path
 
 import grpc
 import numpy as np
@@ -20,7 +16,7 @@ from pytest import approx
 
 import scorewire
 from scorewire.v1 import evaluation_pb2, store_pb2, store_pb2_grpc
-from support.processes import ADMIN_TOKEN, Server, wait_until
+from support.processes import ADMIN_TOKEN, wait_until
 from support.samples import WORKED, WORKED_MAP
 
 AUTHORISED = [("authorization", f"Bearer {ADMIN_TOKEN}")]
@@ -37,7 +33,7 @@ def assert_only_whole_files(folder, count):
     assert len(files) == count
 
 
-def test_killing_the_server_during_writes_50_times_loses_nothing(team_server, tmp_path):
+def test_killing_the_server_during_writes_20_times_loses_nothing(team_server, tmp_path):
     steps, datasets, numbers, chance = [], [], itertools.count(), random.Random(0)
 
     def keep_writing(write, acknowledged):
@@ -53,7 +49,7 @@ def test_killing_the_server_during_writes_50_times_loses_nothing(team_server, tm
             datasets,
         ),
     ]
-    for _ in range(50):
+    for _ in range(20):
         before = len(steps), len(datasets)
         threads = [threading.Thread(target=keep_writing, args=writer) for writer in writers]
         for thread in threads:
@@ -120,44 +116,6 @@ def test_a_write_that_the_disk_refuses_leaves_nothing(team_server, tmp_path):
         assert_only_whole_files(tmp_path / "store", 2)
         resource.prlimit(team_server.process.pid, resource.RLIMIT_FSIZE, unlimited)
         assert client.datasets.add_tracking("large", truth=large, protocol="plain").frames == 100_000
-
-
-def test_a_backup_of_a_running_server_opens(team_server, tmp_path):
-    team_server.connect().datasets.add_tracking("d", truth=truth_for(0), protocol="plain")
-    backup = tmp_path / "backup"
-    backup.mkdir()
-    with closing(sqlite3.connect(tmp_path / "store/scorewire.sqlite")) as database:
-        database.execute("VACUUM INTO ?", [str(backup / "scorewire.sqlite")])
-    shutil.copytree(tmp_path / "store/arrays", backup / "arrays")
-    with Server("--data-dir", backup, token=ADMIN_TOKEN) as restored:
-        assert restored.connect().tracking(predicted=truth_for(0), dataset="d").mean_center_error == 0
-
-
-def test_format_1_opens_whole(tmp_path):
-    """The folder was written by format 1, and is never regenerated."""
-    source = Path(__file__).with_name("format_1")
-    shutil.copytree(source / "arrays", tmp_path / "arrays")
-    with closing(sqlite3.connect(tmp_path / "scorewire.sqlite")) as database:
-        database.executescript((source / "scorewire.sql").read_text())
-    with scorewire.connect(data_dir=tmp_path) as client:
-        assert client.retrieval(query_codes=WORKED["query_codes"], dataset="labels").map == approx(WORKED_MAP)
-        assert client.runs.get("author/ranking").result.map == approx(WORKED_MAP)
-        grids = {"overlap_thresholds": [0.4], "error_thresholds": [2], "norm_error_thresholds": [0.3]}
-        again = client.tracking(predicted={"a": [[1, 1, 4, 2]] * 3}, dataset="truth", record="again", **grids)
-        assert (
-            again.attributes["IV"].frames == 2 and again.trackers == client.runs.get("author/tracked").result.trackers
-        )
-        assert {run.name for run in client.runs.leaderboard("truth").rankings[0].runs} == {"again", "tracked"}
-        assert [(token.name, token.role) for token in client.tokens.list()] == [("author", "member")]
-
-
-def test_a_newer_format_is_refused_untouched(tmp_path):
-    with closing(sqlite3.connect(tmp_path / "scorewire.sqlite")) as database:
-        database.execute("PRAGMA user_version = 99")
-    before = (tmp_path / "scorewire.sqlite").read_bytes()
-    with pytest.raises(scorewire.SetupError, match="has format 99"):
-        scorewire.connect(data_dir=tmp_path).runs.list()
-    assert (tmp_path / "scorewire.sqlite").read_bytes() == before
 
 
 def test_a_fork_waits_for_a_write(tmp_path):

@@ -7,7 +7,6 @@ from dataclasses import dataclass
 from typing import Any, Literal
 
 import numpy as np
-from numpy.typing import NDArray
 
 from scorewire.errors import InputError
 from scorewire.files.arrays import Spec, join, read_shards
