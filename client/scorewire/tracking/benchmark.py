@@ -2,40 +2,15 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from typing import Any, Callable
 
 from scorewire import values
 from scorewire.errors import InputError
 from scorewire.tracking import request as tracking
 from scorewire.tracking.options import TrackingOptions, fill, formats
-from scorewire.tracking.sequences import sequence_key
+from scorewire.tracking.sequences import Names
 from scorewire.v1 import evaluation_pb2 as pb
-
-
-class Names:
-    """The truth's spelling of each sequence."""
-
-    def __init__(self, names: Iterable[str], owner: str) -> None:
-        self._by_key: dict[str, str] = {}
-        for name in names:
-            if (other := self._by_key.setdefault(sequence_key(name), name)) != name:
-                raise InputError(f"{owner} has both {other!r} and {name!r}, which are one sequence's name")
-
-    def find(self, name: str) -> str | None:
-        return self._by_key.get(sequence_key(name))
-
-    def choose(self, wanted: Sequence[str] | None) -> list[str]:
-        if wanted is None:
-            return list(self._by_key.values())
-        chosen: dict[str, None] = {}
-        for name in values.listed(wanted):
-            if (found := self.find(values.text("a sequence's name", name))) is None:
-                raise InputError(f"the truth has no sequence {name!r}")
-            chosen[found] = None
-        if not chosen:
-            raise InputError("`sequences` is empty")
-        return list(chosen)
 
 
 class Benchmark:
@@ -45,13 +20,13 @@ class Benchmark:
         """There is either `truth`, or the names of a stored data set's sequences."""
         self._options = options
         self._truth = {} if truth is None else tracking.by_sequence("truth", truth, "sequence")
-        names = Names(self._truth if stored_names is None else stored_names, "the truth")
+        names = Names(self._truth if stored_names is None else stored_names)
         self._chosen = names.choose(options.get("sequences"))
         if not self._chosen:
             raise InputError("truth is missing or empty")
         self._opening = pb.StreamTrackingRequest()
         fill(self._opening.options, options)
-        if stored_names is not None and options.get("sequences") is not None:
+        if stored_names is not None and self._chosen != list(stored_names):
             self._opening.options.sequences.extend(self._chosen)
         self._results = {
             values.text("a tracker's name", tracker): self._match(tracker, results, names)
@@ -62,11 +37,17 @@ class Benchmark:
         if not isinstance(results, Mapping) and len(self._chosen) > 1:
             raise InputError(f"the truth has several sequences, so the boxes of {tracker} must be a dict by sequence")
         given = tracking.by_sequence(f"the boxes of {tracker}", results, self._chosen[0])
-        Names(given, tracker)
-        matched = {found: value for name, value in given.items() if (found := names.find(name)) is not None}
+        spellings: dict[str, str] = {}
+        ignored = []
+        for name in given:
+            if (found := names.find(name)) is None:
+                ignored.append(name)
+            elif (other := spellings.setdefault(found, name)) != name:
+                raise InputError(f"{tracker} has both {other!r} and {name!r}, which are one sequence's name")
+        matched = {found: given[name] for found, name in spellings.items()}
         if not matched.keys() & set(self._chosen):
             raise InputError(f"{tracker} has no result for any of the truth's sequences, such as {self._chosen[0]}")
-        if ignored := [name for name in given if names.find(name) is None]:
+        if ignored:
             note = f"{tracker}: {len(ignored):,} results have no truth and were ignored, such as {ignored[0]}"
             self._opening.options.notes.append(note)
         return matched

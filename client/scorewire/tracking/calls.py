@@ -14,7 +14,7 @@ from scorewire.errors import InputError
 from scorewire.options import checked
 from scorewire.results import received
 from scorewire.tracking import request
-from scorewire.tracking.benchmark import Benchmark, Names
+from scorewire.tracking.benchmark import Benchmark
 from scorewire.tracking.options import BoxFormat, TrackingArguments, TrackingOptions, formats
 from scorewire.tracking.result import TrackingResult
 from scorewire.tracking.stream import REPLAY_BYTES, TrackingStream
@@ -86,7 +86,6 @@ class TrackingDatasets(DatasetCalls):
         if not protocol:
             raise InputError("a tracking data set needs a protocol")
         sequences = request.by_sequence("truth", truth, "sequence")
-        Names(sequences, "the truth")
 
         def requests() -> Iterator[store_pb2.AddDatasetRequest]:
             parts = request.Parts(store_pb2.AddDatasetRequest, formats({"box_format": box_format}), compact=True)

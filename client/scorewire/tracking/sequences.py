@@ -2,9 +2,12 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from typing import Any, Literal
+
+from scorewire import values
+from scorewire.errors import InputError
 
 
 @dataclass(frozen=True)
@@ -41,3 +44,40 @@ def sequence_key(name: str) -> str:
     """The form in which names match: any case, `.`, `_` and `-` alike, and OTB's Human4 with or without its -2."""
     key = name.casefold().replace(".", "-").replace("_", "-")
     return "human4" if key == "human4-2" else key
+
+
+class Names:
+    """The truth's sequences. A name finds the one that it spells exactly, or else the only one with its key."""
+
+    def __init__(self, names: Iterable[str] = ()) -> None:
+        self._exact: dict[str, None] = {}
+        self._by_key: dict[str, list[str]] = {}
+        for name in names:
+            self.add(name)
+
+    def __contains__(self, name: str) -> bool:
+        return name in self._exact
+
+    def add(self, name: str) -> None:
+        self._exact[name] = None
+        self._by_key.setdefault(sequence_key(name), []).append(name)
+
+    def find(self, name: str) -> str | None:
+        if name in self._exact:
+            return name
+        found = self._by_key.get(sequence_key(name), ())
+        if len(found) > 1:
+            raise InputError(f"{name!r} could be the sequence {found[0]!r} or {found[1]!r}: spell it as the truth does")
+        return found[0] if found else None
+
+    def choose(self, wanted: Sequence[str] | None) -> list[str]:
+        if wanted is None:
+            return list(self._exact)
+        chosen: dict[str, None] = {}
+        for name in values.listed(wanted):
+            if (found := self.find(values.text("a sequence's name", name))) is None:
+                raise InputError(f"the truth has no sequence {name!r}")
+            chosen[found] = None
+        if not chosen:
+            raise InputError("`sequences` is empty")
+        return list(chosen)

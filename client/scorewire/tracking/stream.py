@@ -14,10 +14,9 @@ from scorewire import values
 from scorewire.errors import CancelledError, InputError
 from scorewire.results import received
 from scorewire.tracking import request as tracking
-from scorewire.tracking.benchmark import Names
 from scorewire.tracking.options import TrackingOptions, fill, formats
 from scorewire.tracking.result import TrackingResult
-from scorewire.tracking.sequences import Truth, sequence_key
+from scorewire.tracking.sequences import Names, Truth
 from scorewire.transport.base import Control, Transport
 from scorewire.transport.replay import ReplayingStream
 from scorewire.v1 import evaluation_pb2 as pb
@@ -57,9 +56,9 @@ class TrackingStream:
         if options.get("sequences") is not None:
             if stored_names is None:
                 raise InputError("`sequences` chooses from a stored data set, and the stream names none")
-            opening.options.sequences.extend(Names(stored_names, "the data set").choose(options.get("sequences")))
+            opening.options.sequences.extend(Names(stored_names).choose(options.get("sequences")))
         self._tracker = values.text("name", options.get("name", "tracker"))
-        self._held = {sequence_key(name): name for name in stored_names or ()}
+        self._held = Names(stored_names or ())
         self._parts = tracking.Parts(pb.StreamTrackingRequest, formats(options), transport.is_remote)
         self._buffers: dict[tuple[str | None, str, int], _Buffer] = {}
         self._runs: dict[tuple[Any, ...], _Buffer] = {}
@@ -90,11 +89,11 @@ class TrackingStream:
         with self._lock:
             self._link.check()
             described = truth if isinstance(truth, Truth) else Truth(truth, absent, attributes, image_size)
-            if sequence_key(name) in self._held or name in self._updated:
+            if name in self._held or name in self._updated:
                 raise InputError(f"the sequence {name} already has its truth or an update")
             self._link.send(list(self._parts.sequence(name, described)))
             if described.boxes is not None:
-                self._held[sequence_key(name)] = name
+                self._held.add(name)
 
     def update(
         self,
@@ -123,12 +122,13 @@ class TrackingStream:
         with self._lock:
             self._link.check()
             buffer = self._buffers.get((tracker, sequence, run))
-            is_held = buffer.has_held_truth if buffer else sequence_key(values.text("sequence", sequence)) in self._held
+            held = None if buffer else self._held_name(values.text("sequence", sequence), truth is not None)
+            is_held = buffer.has_held_truth if buffer else held is not None
             if is_held and (truth is not None or absent is not None):
                 raise InputError(f"the server holds the truth of {sequence}, so its updates bring only predictions")
             if not is_held and truth is None:
                 raise InputError(f"the update of {sequence} has no truth, and the server holds none")
-            buffer = buffer or self._new_buffer(tracker, sequence, run, length)
+            buffer = buffer or self._new_buffer(tracker, sequence, held, run, length)
             if frames and not buffer.predicted:
                 self._waiting.append(buffer)
                 self._updated.add(sequence)
@@ -168,8 +168,13 @@ class TrackingStream:
     def __exit__(self, *_: object) -> None:
         self.close()
 
-    def _new_buffer(self, tracker: str | None, sequence: str, run: int, length: int | None) -> _Buffer:
-        held = self._held.get(sequence_key(sequence))
+    def _held_name(self, sequence: str, brings_truth: bool) -> str | None:
+        """An update that brings its truth is no other spelling of a held sequence, but may be its near twin."""
+        return None if brings_truth and sequence not in self._held else self._held.find(sequence)
+
+    def _new_buffer(
+        self, tracker: str | None, sequence: str, held: str | None, run: int, length: int | None
+    ) -> _Buffer:
         header = {
             "tracker": self._tracker if tracker is None else values.text("tracker", tracker),
             "sequence": held or values.text("sequence", sequence),

@@ -18,7 +18,7 @@ RUN_KIND_TRE: RunKind
 RUN_KIND_SRE: RunKind
 
 class TrackingOptions(_message.Message):
-    __slots__ = ("protocol", "per_frame", "first_run", "allow_incomplete", "overlap_thresholds", "error_thresholds", "norm_error_thresholds", "bootstrap", "dataset", "sequences", "record", "notes", "compare", "tags", "request_id")
+    __slots__ = ("protocol", "per_frame", "first_run", "allow_incomplete", "overlap_thresholds", "error_thresholds", "norm_error_thresholds", "bootstrap", "dataset", "sequences", "record", "notes", "compare", "tags", "request_id", "running_changes", "trust_formats")
     class TagsEntry(_message.Message):
         __slots__ = ("key", "value")
         KEY_FIELD_NUMBER: _ClassVar[int]
@@ -41,6 +41,8 @@ class TrackingOptions(_message.Message):
     COMPARE_FIELD_NUMBER: _ClassVar[int]
     TAGS_FIELD_NUMBER: _ClassVar[int]
     REQUEST_ID_FIELD_NUMBER: _ClassVar[int]
+    RUNNING_CHANGES_FIELD_NUMBER: _ClassVar[int]
+    TRUST_FORMATS_FIELD_NUMBER: _ClassVar[int]
     protocol: str
     per_frame: bool
     first_run: bool
@@ -56,10 +58,12 @@ class TrackingOptions(_message.Message):
     compare: bool
     tags: _containers.ScalarMap[str, str]
     request_id: str
-    def __init__(self, protocol: _Optional[str] = ..., per_frame: bool = ..., first_run: bool = ..., allow_incomplete: bool = ..., overlap_thresholds: _Optional[_Iterable[float]] = ..., error_thresholds: _Optional[_Iterable[float]] = ..., norm_error_thresholds: _Optional[_Iterable[float]] = ..., bootstrap: _Optional[_Union[_common_pb2.Bootstrap, _Mapping]] = ..., dataset: _Optional[str] = ..., sequences: _Optional[_Iterable[str]] = ..., record: _Optional[_Union[_common_pb2.Record, _Mapping]] = ..., notes: _Optional[_Iterable[str]] = ..., compare: bool = ..., tags: _Optional[_Mapping[str, str]] = ..., request_id: _Optional[str] = ...) -> None: ...
+    running_changes: bool
+    trust_formats: bool
+    def __init__(self, protocol: _Optional[str] = ..., per_frame: bool = ..., first_run: bool = ..., allow_incomplete: bool = ..., overlap_thresholds: _Optional[_Iterable[float]] = ..., error_thresholds: _Optional[_Iterable[float]] = ..., norm_error_thresholds: _Optional[_Iterable[float]] = ..., bootstrap: _Optional[_Union[_common_pb2.Bootstrap, _Mapping]] = ..., dataset: _Optional[str] = ..., sequences: _Optional[_Iterable[str]] = ..., record: _Optional[_Union[_common_pb2.Record, _Mapping]] = ..., notes: _Optional[_Iterable[str]] = ..., compare: bool = ..., tags: _Optional[_Mapping[str, str]] = ..., request_id: _Optional[str] = ..., running_changes: bool = ..., trust_formats: bool = ...) -> None: ...
 
 class Sequence(_message.Message):
-    __slots__ = ("name", "attributes", "image_width", "image_height", "first_frame", "truth", "absent")
+    __slots__ = ("name", "attributes", "image_width", "image_height", "first_frame", "truth", "absent", "has_flags")
     NAME_FIELD_NUMBER: _ClassVar[int]
     ATTRIBUTES_FIELD_NUMBER: _ClassVar[int]
     IMAGE_WIDTH_FIELD_NUMBER: _ClassVar[int]
@@ -67,6 +71,7 @@ class Sequence(_message.Message):
     FIRST_FRAME_FIELD_NUMBER: _ClassVar[int]
     TRUTH_FIELD_NUMBER: _ClassVar[int]
     ABSENT_FIELD_NUMBER: _ClassVar[int]
+    HAS_FLAGS_FIELD_NUMBER: _ClassVar[int]
     name: str
     attributes: _containers.RepeatedScalarFieldContainer[str]
     image_width: float
@@ -74,10 +79,11 @@ class Sequence(_message.Message):
     first_frame: int
     truth: _arrays_pb2.Boxes
     absent: _containers.RepeatedScalarFieldContainer[int]
-    def __init__(self, name: _Optional[str] = ..., attributes: _Optional[_Iterable[str]] = ..., image_width: _Optional[float] = ..., image_height: _Optional[float] = ..., first_frame: _Optional[int] = ..., truth: _Optional[_Union[_arrays_pb2.Boxes, _Mapping]] = ..., absent: _Optional[_Iterable[int]] = ...) -> None: ...
+    has_flags: bool
+    def __init__(self, name: _Optional[str] = ..., attributes: _Optional[_Iterable[str]] = ..., image_width: _Optional[float] = ..., image_height: _Optional[float] = ..., first_frame: _Optional[int] = ..., truth: _Optional[_Union[_arrays_pb2.Boxes, _Mapping]] = ..., absent: _Optional[_Iterable[int]] = ..., has_flags: bool = ...) -> None: ...
 
 class FrameBatch(_message.Message):
-    __slots__ = ("tracker", "sequence", "run", "first_frame", "predicted", "truth", "absent", "seconds", "kind", "start", "length", "converted", "fps")
+    __slots__ = ("tracker", "sequence", "run", "first_frame", "predicted", "truth", "absent", "seconds", "kind", "start", "length", "converted", "fps", "has_flags")
     TRACKER_FIELD_NUMBER: _ClassVar[int]
     SEQUENCE_FIELD_NUMBER: _ClassVar[int]
     RUN_FIELD_NUMBER: _ClassVar[int]
@@ -91,6 +97,7 @@ class FrameBatch(_message.Message):
     LENGTH_FIELD_NUMBER: _ClassVar[int]
     CONVERTED_FIELD_NUMBER: _ClassVar[int]
     FPS_FIELD_NUMBER: _ClassVar[int]
+    HAS_FLAGS_FIELD_NUMBER: _ClassVar[int]
     tracker: str
     sequence: str
     run: int
@@ -104,17 +111,20 @@ class FrameBatch(_message.Message):
     length: int
     converted: bool
     fps: float
-    def __init__(self, tracker: _Optional[str] = ..., sequence: _Optional[str] = ..., run: _Optional[int] = ..., first_frame: _Optional[int] = ..., predicted: _Optional[_Union[_arrays_pb2.Boxes, _Mapping]] = ..., truth: _Optional[_Union[_arrays_pb2.Boxes, _Mapping]] = ..., absent: _Optional[_Iterable[int]] = ..., seconds: _Optional[bytes] = ..., kind: _Optional[_Union[RunKind, str]] = ..., start: _Optional[int] = ..., length: _Optional[int] = ..., converted: bool = ..., fps: _Optional[float] = ...) -> None: ...
+    has_flags: bool
+    def __init__(self, tracker: _Optional[str] = ..., sequence: _Optional[str] = ..., run: _Optional[int] = ..., first_frame: _Optional[int] = ..., predicted: _Optional[_Union[_arrays_pb2.Boxes, _Mapping]] = ..., truth: _Optional[_Union[_arrays_pb2.Boxes, _Mapping]] = ..., absent: _Optional[_Iterable[int]] = ..., seconds: _Optional[bytes] = ..., kind: _Optional[_Union[RunKind, str]] = ..., start: _Optional[int] = ..., length: _Optional[int] = ..., converted: bool = ..., fps: _Optional[float] = ..., has_flags: bool = ...) -> None: ...
 
 class Frames(_message.Message):
-    __slots__ = ("sequences", "batches", "finished")
+    __slots__ = ("sequences", "batches", "finished", "benchmark")
     SEQUENCES_FIELD_NUMBER: _ClassVar[int]
     BATCHES_FIELD_NUMBER: _ClassVar[int]
     FINISHED_FIELD_NUMBER: _ClassVar[int]
+    BENCHMARK_FIELD_NUMBER: _ClassVar[int]
     sequences: _containers.RepeatedCompositeFieldContainer[Sequence]
     batches: _containers.RepeatedCompositeFieldContainer[FrameBatch]
     finished: _containers.RepeatedScalarFieldContainer[str]
-    def __init__(self, sequences: _Optional[_Iterable[_Union[Sequence, _Mapping]]] = ..., batches: _Optional[_Iterable[_Union[FrameBatch, _Mapping]]] = ..., finished: _Optional[_Iterable[str]] = ...) -> None: ...
+    benchmark: str
+    def __init__(self, sequences: _Optional[_Iterable[_Union[Sequence, _Mapping]]] = ..., batches: _Optional[_Iterable[_Union[FrameBatch, _Mapping]]] = ..., finished: _Optional[_Iterable[str]] = ..., benchmark: _Optional[str] = ...) -> None: ...
 
 class TrackingCommit(_message.Message):
     __slots__ = ("predicted_rows", "held_truth_rows")
@@ -155,7 +165,7 @@ class RuleCount(_message.Message):
     def __init__(self, rule: _Optional[str] = ..., frames: _Optional[int] = ...) -> None: ...
 
 class TrackingScores(_message.Message):
-    __slots__ = ("name", "frames", "mean_overlap", "mean_center_error", "success_auc", "success_rate_50", "success_rate_75", "precision_at_20", "precision_auc", "norm_precision_at_20", "norm_precision_auc", "fps", "success_curve", "precision_curve", "norm_precision_curve", "sequence_count", "sequences", "attributes", "rules", "interval", "evaluation", "per_frame", "runs")
+    __slots__ = ("name", "frames", "mean_overlap", "mean_center_error", "success_auc", "success_rate_50", "success_rate_75", "precision_at_20", "precision_auc", "norm_precision_at_20", "norm_precision_auc", "fps", "success_curve", "precision_curve", "norm_precision_curve", "sequence_count", "sequences", "attributes", "rules", "interval", "evaluation", "per_frame", "runs", "error_coverage", "error_is_sparse")
     NAME_FIELD_NUMBER: _ClassVar[int]
     FRAMES_FIELD_NUMBER: _ClassVar[int]
     MEAN_OVERLAP_FIELD_NUMBER: _ClassVar[int]
@@ -179,6 +189,8 @@ class TrackingScores(_message.Message):
     EVALUATION_FIELD_NUMBER: _ClassVar[int]
     PER_FRAME_FIELD_NUMBER: _ClassVar[int]
     RUNS_FIELD_NUMBER: _ClassVar[int]
+    ERROR_COVERAGE_FIELD_NUMBER: _ClassVar[int]
+    ERROR_IS_SPARSE_FIELD_NUMBER: _ClassVar[int]
     name: str
     frames: int
     mean_overlap: float
@@ -202,7 +214,9 @@ class TrackingScores(_message.Message):
     evaluation: str
     per_frame: _containers.RepeatedCompositeFieldContainer[FrameScores]
     runs: int
-    def __init__(self, name: _Optional[str] = ..., frames: _Optional[int] = ..., mean_overlap: _Optional[float] = ..., mean_center_error: _Optional[float] = ..., success_auc: _Optional[float] = ..., success_rate_50: _Optional[float] = ..., success_rate_75: _Optional[float] = ..., precision_at_20: _Optional[float] = ..., precision_auc: _Optional[float] = ..., norm_precision_at_20: _Optional[float] = ..., norm_precision_auc: _Optional[float] = ..., fps: _Optional[float] = ..., success_curve: _Optional[_Union[Curve, _Mapping]] = ..., precision_curve: _Optional[_Union[Curve, _Mapping]] = ..., norm_precision_curve: _Optional[_Union[Curve, _Mapping]] = ..., sequence_count: _Optional[int] = ..., sequences: _Optional[_Iterable[_Union[TrackingScores, _Mapping]]] = ..., attributes: _Optional[_Iterable[_Union[TrackingScores, _Mapping]]] = ..., rules: _Optional[_Iterable[_Union[RuleCount, _Mapping]]] = ..., interval: _Optional[_Union[_common_pb2.Interval, _Mapping]] = ..., evaluation: _Optional[str] = ..., per_frame: _Optional[_Iterable[_Union[FrameScores, _Mapping]]] = ..., runs: _Optional[int] = ...) -> None: ...
+    error_coverage: float
+    error_is_sparse: bool
+    def __init__(self, name: _Optional[str] = ..., frames: _Optional[int] = ..., mean_overlap: _Optional[float] = ..., mean_center_error: _Optional[float] = ..., success_auc: _Optional[float] = ..., success_rate_50: _Optional[float] = ..., success_rate_75: _Optional[float] = ..., precision_at_20: _Optional[float] = ..., precision_auc: _Optional[float] = ..., norm_precision_at_20: _Optional[float] = ..., norm_precision_auc: _Optional[float] = ..., fps: _Optional[float] = ..., success_curve: _Optional[_Union[Curve, _Mapping]] = ..., precision_curve: _Optional[_Union[Curve, _Mapping]] = ..., norm_precision_curve: _Optional[_Union[Curve, _Mapping]] = ..., sequence_count: _Optional[int] = ..., sequences: _Optional[_Iterable[_Union[TrackingScores, _Mapping]]] = ..., attributes: _Optional[_Iterable[_Union[TrackingScores, _Mapping]]] = ..., rules: _Optional[_Iterable[_Union[RuleCount, _Mapping]]] = ..., interval: _Optional[_Union[_common_pb2.Interval, _Mapping]] = ..., evaluation: _Optional[str] = ..., per_frame: _Optional[_Iterable[_Union[FrameScores, _Mapping]]] = ..., runs: _Optional[int] = ..., error_coverage: _Optional[float] = ..., error_is_sparse: bool = ...) -> None: ...
 
 class TrackingDefinition(_message.Message):
     __slots__ = ("text", "success_figure", "precision_figure", "norm_precision_figure", "pooled")
@@ -219,7 +233,7 @@ class TrackingDefinition(_message.Message):
     def __init__(self, text: _Optional[str] = ..., success_figure: _Optional[str] = ..., precision_figure: _Optional[str] = ..., norm_precision_figure: _Optional[str] = ..., pooled: bool = ...) -> None: ...
 
 class TrackingResult(_message.Message):
-    __slots__ = ("protocol", "notes", "trackers", "definition", "protocols", "comparison", "identity", "summaries", "tags", "warnings")
+    __slots__ = ("protocol", "notes", "trackers", "definition", "protocols", "comparison", "identity", "summaries", "tags", "warnings", "benchmark")
     class TagsEntry(_message.Message):
         __slots__ = ("key", "value")
         KEY_FIELD_NUMBER: _ClassVar[int]
@@ -237,6 +251,7 @@ class TrackingResult(_message.Message):
     SUMMARIES_FIELD_NUMBER: _ClassVar[int]
     TAGS_FIELD_NUMBER: _ClassVar[int]
     WARNINGS_FIELD_NUMBER: _ClassVar[int]
+    BENCHMARK_FIELD_NUMBER: _ClassVar[int]
     protocol: str
     notes: _containers.RepeatedScalarFieldContainer[str]
     trackers: _containers.RepeatedCompositeFieldContainer[TrackingScores]
@@ -247,4 +262,5 @@ class TrackingResult(_message.Message):
     summaries: _containers.RepeatedCompositeFieldContainer[_common_pb2.Summary]
     tags: _containers.ScalarMap[str, str]
     warnings: _containers.RepeatedScalarFieldContainer[str]
-    def __init__(self, protocol: _Optional[str] = ..., notes: _Optional[_Iterable[str]] = ..., trackers: _Optional[_Iterable[_Union[TrackingScores, _Mapping]]] = ..., definition: _Optional[_Union[TrackingDefinition, _Mapping]] = ..., protocols: _Optional[_Iterable[_Union[TrackingResult, _Mapping]]] = ..., comparison: _Optional[_Union[_common_pb2.Comparison, _Mapping]] = ..., identity: _Optional[_Union[_common_pb2.Identity, _Mapping]] = ..., summaries: _Optional[_Iterable[_Union[_common_pb2.Summary, _Mapping]]] = ..., tags: _Optional[_Mapping[str, str]] = ..., warnings: _Optional[_Iterable[str]] = ...) -> None: ...
+    benchmark: str
+    def __init__(self, protocol: _Optional[str] = ..., notes: _Optional[_Iterable[str]] = ..., trackers: _Optional[_Iterable[_Union[TrackingScores, _Mapping]]] = ..., definition: _Optional[_Union[TrackingDefinition, _Mapping]] = ..., protocols: _Optional[_Iterable[_Union[TrackingResult, _Mapping]]] = ..., comparison: _Optional[_Union[_common_pb2.Comparison, _Mapping]] = ..., identity: _Optional[_Union[_common_pb2.Identity, _Mapping]] = ..., summaries: _Optional[_Iterable[_Union[_common_pb2.Summary, _Mapping]]] = ..., tags: _Optional[_Mapping[str, str]] = ..., warnings: _Optional[_Iterable[str]] = ..., benchmark: _Optional[str] = ...) -> None: ...
