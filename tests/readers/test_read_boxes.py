@@ -6,7 +6,6 @@ import pytest
 from scorewire.errors import InputError
 from scorewire.files.entries import Entry
 from scorewire.readers import read_tracking
-from scorewire.tracking.files import boxes as box_reader
 from scorewire.tracking.files import clean_boxes
 
 BOXES = [[10.5, 20, 30, 40], [11, 21, 31, 41.25], [12, 22, 32, 42]]
@@ -36,6 +35,9 @@ SAME_AS_CLEAN = {
     "corners": "x1,y1,x2,y2\n10.5,20,40.5,60\n11,21,42,62.25\n12,22,44,64\n",
     "corners from 0": "x0,y0,x1,y1\n10.5,20,40.5,60\n11,21,42,62.25\n12,22,44,64\n",
     "corners in a comment": "# xmin ymin xmax ymax\n10.5 20 40.5 60\n11 21 42 62.25\n12 22 44 64\n",
+    "four corners": "10.5 20 40.5 20 40.5 60 10.5 60\n11 21 11 62.25 42 62.25 42 21\n44 64 12 64 12 22 44 22\n",
+    "no angle": "x,y,w,h,angle\n" + CLEAN.replace("\n", ",0\n"),
+    "json": str(BOXES),
     "centres": "cx,cy,w,h\n25.5,40,30,40\n26.5,41.625,31,41.25\n28,43,32,42\n",
 }
 
@@ -83,7 +85,12 @@ def test_a_first_row_of_nan_is_a_frame(tmp_path, either_parser):
         ("1,234\t2\t3\t4\n", "line 1: the comma in '1,234' is ambiguous"),
         ("1,10,20,30,40\n2,10,20,30,40\n", "line 1: 5 columns"),
         ("frame,x,y,w,h\n1,1,2,3,4\n3,1,2,3,4\n", "line 3: frame 3 follows 1"),
-        ("x1,y1,x2,y2,x3,y3,x4,y4\n1,2,3,4,5,6,7,8\n", "line 2: 8 columns"),
+        ("x1,y1,x2,y2,x3,y3,x4,y4\n1,2,3,4,5,6,7,8\n", "line 2: the 8 values are not.*polygons"),
+        ("x,y,w,h,Angle (deg)\n1,2,3,4,0\n1,2,3,4,30\n", r"line 3: Angle \(deg\) is not 0"),
+        ("x,y,w,h,absent\n1,2,3,4,0\n1,2,3,4,2\n", "line 3: the flag in column 5 is 2"),
+        ("50,10,90,50,50,90,10,50\n", "line 1: .*polygons and masks are not supported"),
+        ("50,10,90,50,70,90,30,90,10,50\n", "line 1: 10 columns.*polygons and masks are not supported"),
+        ("m10,20,3,4,0,5,2,5\nm10,20,3,4,12\n", "masks are not supported"),
         ("cx,cy,a,b\n" + CLEAN, "cannot tell the box"),
         (CLEAN.encode("utf-16"), "line 1: not UTF-8"),
         ("\n", "empty"),
@@ -106,12 +113,36 @@ def test_both_parsers_give_the_same_bits(tmp_path, monkeypatch):
         files.append(Entry(str(tmp_path / f"{index}.txt")))
         np.savetxt(files[-1].path, values, style, separator, footer="the end" if index == 3 else "")
     monkeypatch.setattr(clean_boxes, "_WORTH_PYARROW", 0)
-    assert sorted(clean_boxes.start_parsing({at: file.read() for at, file in enumerate(files)})()) == [0, 1, 2, 4, 5]
-    fast = [np.asarray(boxes, float) for boxes in box_reader.start_reading(files)]
+    texts = {at: clean_boxes.with_commas(file.read()) for at, file in enumerate(files)}
+    assert sorted(clean_boxes.start_parsing(texts)()) == [0, 1, 2, 4, 5]
+    fast = [truth.boxes.tobytes() for truth in read_tracking(tmp_path, []).truth.values()]
     monkeypatch.setitem(sys.modules, "pyarrow.csv", None)
-    assert [boxes.tobytes() for boxes in fast] == [
-        np.asarray(boxes).tobytes() for boxes in box_reader.start_reading(files)
-    ]
+    assert fast == [truth.boxes.tobytes() for truth in read_tracking(tmp_path, []).truth.values()]
+
+
+@pytest.mark.parametrize("column", ["absent\n0\n1\n0", "Exists\nTRUE\nFALSE\nTRUE"])
+def test_a_column_of_absent_flags(tmp_path, column):
+    rows = list(zip(("x,y,w,h\n" + CLEAN).splitlines(), column.splitlines(), strict=True))
+    for name in ("seq.csv", "mine.csv"):
+        (tmp_path / name).write_text("\n".join(map(",".join, rows)))
+    files = read_tracking(tmp_path / "seq.csv", tmp_path / "mine.csv")
+    assert files.truth["seq"].absent.tolist() == [False, True, False]
+    assert np.isnan(files.trackers["mine"]["seq"][0].boxes).all(axis=1).tolist() == [False, True, False]
+
+
+@pytest.mark.parametrize(
+    ("form", "note"),
+    [
+        ("clean", None),
+        ("corners in a comment", None),
+        ("frame and score", "Ignored the column score in"),
+        ("title and header", "Skipped 'Results of run 3' at the top of"),
+        ("unknown header", "Took the columns in their order, and skipped the header a, b, c, d, in"),
+    ],
+)
+def test_what_is_dropped_is_named_before_the_boxes_are_awaited(tmp_path, form, note):
+    (path := tmp_path / "seq.txt").write_text(SAME_AS_CLEAN[form])
+    assert read_tracking(None, path, truth_names=["seq"], wait=False).notes == ([f"{note} {path}."] if note else [])
 
 
 def test_npy_boxes(tmp_path):

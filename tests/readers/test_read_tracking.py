@@ -50,9 +50,9 @@ def test_flat_truth_with_flags(write):
     files = read_tracking("anno", [])
     assert files.selected == ["bird_1", "Car2", "Car10"]
     assert [truth.absent.tolist() for truth in files.truth.values()] == np.eye(3, dtype=bool).tolist()
-    assert files.truth["Car2"].attributes == ("IV", "DEF")
+    assert files.truth["Car2"].attributes == ("att1", "att3")
     assert (files.truth_is_folder, files.likely_protocol) == (True, "lasot")
-    assert "No attributes for bird_1, Car10" in files.notes[0]
+    assert "numbered" in files.notes[0] and files.notes[1].endswith("for bird_1, Car10.")
 
 
 @pytest.mark.parametrize(("flags", "message"), [("0,1", "2 flags for the 3 boxes"), ("0\n2\n0", "line 2: 2 is not 0")])
@@ -140,7 +140,7 @@ def test_a_single_truth_file(write):
 def test_namesakes_are_never_merged(write):
     write({"old/A/Car2.txt": box(5), "new/A/Car2.txt": box(6)})
     assert first_x(read_tracking("anno", ["old/A", "new", "old"])) == {"new/A": {"Car2": [6]}, "old/A": {"Car2": [5]}}
-    write({"old/A/car2.csv": box(7), "anno2/a_1.txt": box(1), "anno2/A-1.txt": box(1)})
+    write({"old/A/car2.csv": box(7), "anno2/a_1.txt": box(1), "anno2/a_1.csv": box(1)})
     with pytest.raises(InputError, match="both the result of A on Car2"):
         read_tracking("anno", ["old"])
     with pytest.raises(InputError, match="both the truth"):

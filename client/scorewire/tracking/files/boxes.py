@@ -1,162 +1,131 @@
-"""Box files as N x 4 float64. Clean text is parsed many files at a time, the rest by the tolerant parser."""
+"""Box files of every form. Clean text is parsed many files at a time, and the rest one by one."""
 
 from __future__ import annotations
 
 import re
-from collections.abc import Iterator, Sequence
-from typing import Any
+from collections.abc import Sequence
+from functools import partial
+from typing import Any, Callable, NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from scorewire.errors import InputError
-from scorewire.files.arrays import read_npy
-from scorewire.files.entries import Entry
-from scorewire.files.text import NUMBER, Table, parse_table
-from scorewire.tracking.files.clean_boxes import Boxes, start_parsing
+from scorewire.files.arrays import read_array, read_npy
+from scorewire.files.entries import Entry, some
+from scorewire.files.text import decode, is_comment, parse_table
+from scorewire.tracking.files.clean_boxes import Boxes, start_parsing, with_commas
+from scorewire.tracking.files.columns import UNSUPPORTED, Frames, as_boxes, read_columns
+from scorewire.tracking.files.json_files import is_json, read_json_runs
+from scorewire.tracking.files.notes import Notes
+from scorewire.tracking.files.otb_results import read_mat_runs
+from scorewire.tracking.sequences import Run
 
-BOX_SUFFIXES = (".txt", ".csv", ".tsv", ".npy")
+TEXT_SUFFIXES = (".txt", ".csv", ".tsv")
+USUAL_SUFFIXES = (*TEXT_SUFFIXES, ".npy")
+_ARRAY_SUFFIXES = (".npy", ".npz", ".h5", ".hdf5", ".parquet", ".safetensors", ".pt", ".pth")
+RARER_SUFFIXES = (".json", *_ARRAY_SUFFIXES[1:])
+"""Settings and weights have these too, so in a folder they count only where it has no boxes of the usual kinds."""
+
 _BATCH_BYTES = 1 << 20
+_VOT_MASK = re.compile(rb"^m[0-9]+,[0-9]+,", re.M)
 
-# What headers call the columns of each axis.
-_X_NAMES = {
-    "start": "x x0 x1 xmin minx left l xleft xtl tlx topleftx xtopleft",
-    "end": "x2 xmax maxx right r xright xbr brx bottomrightx xbottomright",
-    "centre": "cx xc xcenter xcentre centerx centrex",
-    "size": "w width",
-}
-_Y_NAMES = {
-    "start": "y y0 y1 ymin miny top t ytop ytl tly toplefty ytopleft",
-    "end": "y2 ymax maxy bottom b ybottom ybr bry bottomrighty ybottomright",
-    "centre": "cy yc ycenter ycentre centery centrey",
-    "size": "h height",
-}
-_FRAME_NAME = re.compile(r"frame(id|no|num|number|index|idx)?|index|idx|unnamed0|")
+
+class BoxFile(NamedTuple):
+    runs: list[Run]
+    """Only the results of OTB's toolkits hold more than one."""
+    absent: NDArray[np.bool_] | None = None
+
+
+class _Text(NamedTuple):
+    file: Entry
+    data: bytes
+    with_commas: bytes
 
 
 class PendingBoxes:
     """A file's boxes, which another thread may still be parsing. `np.asarray` waits for them."""
 
-    def __init__(self, file: Entry, batch: _Batch | None, index: int) -> None:
-        self._file, self._batch, self._index = file, batch, index
+    def __init__(self, wait: Callable[[], Boxes]) -> None:
+        self._wait = wait
 
     def __array__(self, dtype: Any = None, copy: Any = None) -> Boxes:
-        boxes = (
-            self._batch.boxes(self._index, self._file) if self._batch else as_boxes(self._file, read_npy(self._file))
-        )
-        return np.array(boxes, dtype) if copy else np.asarray(boxes, dtype)
-
-    def has_gaps(self) -> bool:
-        """Whether lines were skipped among the boxes. Known once they are parsed."""
-        return self._batch is not None and self._index in self._batch.gapped
+        return np.array(self._wait(), dtype) if copy else np.asarray(self._wait(), dtype)
 
 
-class _Batch:
-    def __init__(self, texts: dict[int, bytes], format_given: bool) -> None:
-        self._texts, self._clean, self._format_given = texts, start_parsing(texts), format_given
-        self.gapped: set[int] = set()
+class BoxReader:
+    """Reads the truth's files, or the results."""
 
-    def boxes(self, index: int, file: Entry) -> Boxes:
-        parsed = self._clean()
-        if index in parsed:
-            self._texts.pop(index, None)
-            return parsed[index]
-        table = parse_table(file.path, self._texts[index], least_columns=4)
-        if table.lines[-1] - table.lines[0] >= len(table.lines):
-            self.gapped.add(index)
-        return _table_boxes(file, table, self._format_given)
+    def __init__(self, notes: Notes, box_format: str, option: str) -> None:
+        """`box_format` is that in which the caller will take the boxes, and `option` is where the user chose it."""
+        self._notes, self._box_format, self._option = notes, box_format, option
+        self.gaps: dict[str, int] = {}
+        """By path, the first line that was skipped among a file's boxes. Known once the boxes are parsed."""
 
+    def start(self, files: Sequence[Entry]) -> list[BoxFile]:
+        read: dict[int, BoxFile] = {}
+        batches: list[dict[int, _Text]] = [{}]
+        size = 0
+        for index, file in enumerate(files):
+            is_text = file.suffix not in (".mat", *_ARRAY_SUFFIXES)
+            data = file.read() if is_text else b""
+            if (text := with_commas(data)) is None:
+                read[index] = self._read_now(file, data)
+                continue
+            batches[-1][index] = _Text(file, data, text)
+            size += len(text)
+            if size > _BATCH_BYTES:  # A full batch waits until the next is full, so that a short last one can join it.
+                if len(batches) > 1:
+                    read.update(self._start_batch(batches.pop(0)))
+                batches.append({})
+                size = 0
+        read.update(self._start_batch({index: text for batch in batches for index, text in batch.items()}))
+        return [read[index] for index in range(len(files))]
 
-def start_reading(files: Sequence[Entry], format_given: bool = False) -> list[PendingBoxes]:
-    """With `format_given`, the caller will convert the boxes, so a file that would be converted here is refused."""
-    batches: dict[int, _Batch] = {}
-    for texts in _text_batches(files):
-        batches.update(dict.fromkeys(texts, _Batch(texts, format_given)))
-    return [PendingBoxes(file, batches.get(index), index) for index, file in enumerate(files)]
+    def refuse_a_format(self, file: Entry) -> None:
+        """For a file that has been converted already."""
+        if self._box_format != "xywh":
+            raise InputError(f"{file.path}: says itself what its boxes are, so give no `{self._option}` for it")
 
+    def _start_batch(self, texts: dict[int, _Text]) -> dict[int, BoxFile]:
+        parsed = start_parsing({index: text.with_commas for index, text in texts.items()})
 
-def states_its_format(file: Entry) -> InputError:
-    return InputError(f"{file.path}: says itself what its boxes are, so give no --box-format or --truth-format for it")
+        def wait(index: int) -> Boxes:
+            if index in parsed():
+                texts.pop(index, None)  # To free its memory.
+                return parsed()[index]
+            return np.asarray(self._parse(texts[index].file, texts[index].data).boxes)
 
+        return {index: BoxFile([Run(PendingBoxes(partial(wait, index)))]) for index in texts}
 
-def as_boxes(file: Entry, array: Any) -> Boxes:
-    if not isinstance(array, np.ndarray) or array.dtype.kind not in "iuf":
-        raise InputError(f"{file.path}: the boxes are not a matrix of numbers")
-    if array.shape[1:] != (4,) or not len(array):
-        raise InputError(f"{file.path}: boxes are N x 4 (x, y, w, h), not {' x '.join(map(str, array.shape))}")
-    return np.ascontiguousarray(array, np.float64)
+    def _read_now(self, file: Entry, data: bytes) -> BoxFile:
+        if file.suffix == ".mat" or is_json(file, data):
+            self.refuse_a_format(file)
+            return BoxFile(read_mat_runs(file) if file.suffix == ".mat" else read_json_runs(file, data))
+        frames = self._read_array(file) if file.suffix in _ARRAY_SUFFIXES else self._parse(file, data)
+        if frames.states_format:
+            self.refuse_a_format(file)
+        return BoxFile([Run(frames.boxes)], frames.absent)
 
+    def _read_array(self, file: Entry) -> Frames:
+        array = read_npy(file) if file.suffix == ".npy" else read_array(file.path)
+        return Frames(as_boxes(file, array), states_format=array.shape[1:] != (4,))
 
-def _text_batches(files: Sequence[Entry]) -> Iterator[dict[int, bytes]]:
-    """A batch is held back until the next is full, so that a short last one can join it."""
-    full: dict[int, bytes] = {}
-    batch, size = {}, 0
-    for index, file in enumerate(files):
-        if file.suffix != ".npy":
-            batch[index] = file.read()
-            size += len(batch[index])
-        if size > _BATCH_BYTES:
-            yield full
-            full, batch, size = batch, {}, 0
-    yield {**full, **batch}
-
-
-def _table_boxes(file: Entry, table: Table, format_given: bool) -> Boxes:
-    if table.hollow_lines:  # pandas writes a box of NaN like this, and a spreadsheet writes a gap like this.
-        line = table.hollow_lines[0]
-        raise InputError(f"{file.path}, line {line}: the cells are empty; write NaN for no box, or delete the line")
-    if file.suffix == ".csv" and table.starts_with_column_numbers():
-        table.take_header()
-    names = [_column_name(name) for name in table.header or ()]
-    columns = list(range(len(table.kinds)))
-    for column, name in enumerate(names):
-        if _FRAME_NAME.fullmatch(name) and (name or column == 0):
-            _check_frames(table, column)
-            columns.remove(column)
-    axes = [_roles(names, _X_NAMES, "x"), _roles(names, _Y_NAMES, "y")]
-    if all(len(roles) >= 2 for roles in axes):
-        if format_given:
-            raise states_its_format(file)
-        (x, w), (y, h) = (_start_and_size(table, roles) for roles in axes)
-        return np.stack([x, y, w, h], axis=1)
-    if any(len(names[column]) > 1 and role != "start" for roles in axes for role, column in roles.items()):
-        raise InputError(f"{file.path}: cannot tell the box from the columns {', '.join(names)}; name them x, y, w, h")
-    if len(columns) != 4:
-        raise table.error(0, f"{len(columns)} columns where a box has 4; keep x, y, w, h, or name them in a header")
-    return table.numbers(columns)
-
-
-def _column_name(cell: str) -> str:
-    """`BBox_Width (px)` becomes `width`."""
-    name = re.sub(r"\(.*\)|\[.*\]|[\W_]", "", cell.lower())
-    return re.sub(r"^(bbox|box|bb|gt|pred)(?=.)|(?<=.)(px|pixels)$", "", name)
-
-
-def _roles(names: list[str], spellings: dict[str, str], axis: str) -> dict[str, int]:
-    """The column of each quantity that the header names on one axis."""
-    if f"{axis}0" in names and f"{axis}1" in names:
-        return {"start": names.index(f"{axis}0"), "end": names.index(f"{axis}1")}
-    if f"{axis}3" in names:  # The corners of a polygon.
-        return {}
-    found = {role: [at for at, name in enumerate(names) if name in known.split()] for role, known in spellings.items()}
-    return {role: columns[0] for role, columns in found.items() if len(columns) == 1}
-
-
-def _start_and_size(table: Table, roles: dict[str, int]) -> tuple[Boxes, Boxes]:
-    values = dict(zip(roles, table.numbers(list(roles.values())).T))
-    with np.errstate(invalid="ignore", over="ignore"):
-        if "size" in values:
-            size = values["size"]
-        elif "start" in values and "end" in values:
-            size = values["end"] - values["start"]
-        else:
-            raise InputError(f"{table.path}: the header names neither a box's size nor both of its corners")
-        if "start" in values:
-            return values["start"], size
-        return (values["centre"] - size / 2 if "centre" in values else values["end"] - size), size
-
-
-def _check_frames(table: Table, column: int) -> None:
-    if table.kinds[column] == NUMBER:
-        frames = table.numbers([column])[:, 0]
-        for row in np.flatnonzero(frames[1:] != frames[:-1] + 1)[:1]:
-            raise table.error(row + 1, f"frame {frames[row + 1]:g} follows {frames[row]:g}; give each frame, in order")
+    def _parse(self, file: Entry, data: bytes) -> Frames:
+        if _VOT_MASK.search(data, 0, 1000):
+            raise InputError(f"{file.path}: holds masks: {UNSUPPORTED}")
+        table = parse_table(file.path, data, least_columns=4)
+        if table.hollow_lines:  # pandas writes a box of NaN like this, and a spreadsheet writes a gap like this.
+            line = table.hollow_lines[0]
+            raise InputError(f"{file.path}, line {line}: the cells are empty; write NaN for no box, or delete the line")
+        if file.suffix == ".csv" and table.starts_with_column_numbers():
+            table.take_header()
+        lines = table.lines
+        if lines[-1] - lines[0] >= len(lines):
+            self.gaps[file.path] = next(line + 1 for line, following in zip(lines, lines[1:]) if following > line + 1)
+        if lines[0] > 1:
+            above = [line.strip() for line in decode(file.path, data).splitlines()[: lines[0] - 1] if line.strip()]
+            titles = [line for line in above[: -1 if table.header else None] if not is_comment(line)]
+            if titles:
+                self._notes.add(f"Skipped {some((repr(line[:40]) for line in titles), 2)} at the top of", file.path)
+        return read_columns(table, self._notes)

@@ -21,23 +21,24 @@ _TO_COMMAS = bytes.maketrans(b"\t ", b",,")
 _CLEAN_START = re.compile(rb"(?!0,1,2,3\s)( *[-+.0-9eNan]+,){3} *[-+.0-9eNan]+\r?\n")
 
 
+def with_commas(data: bytes) -> bytes | None:
+    """The text as `start_parsing` takes it, or None unless its first line is four numbers."""
+    if b"," not in data[:100]:
+        data = data.translate(_TO_COMMAS)
+    if not data.endswith(b"\n") or data.endswith((b"\n\n", b"\n\r\n")):
+        data = data.rstrip() + b"\n"
+    return data if _CLEAN_START.match(data) else None
+
+
 def start_parsing(batch: dict[int, bytes]) -> Callable[[], dict[int, Boxes]]:
-    """Returns a function that waits for the boxes of those files that are clean."""
+    """Returns a function that waits for the boxes of those files that are clean to the end."""
     if sum(map(len, batch.values())) < _WORTH_PYARROW:
         return dict
     try:
         import pyarrow.csv
     except ImportError:
         return dict
-    clean = []
-    for index, data in batch.items():
-        if b"," not in data[:100]:
-            data = data.translate(_TO_COMMAS)
-        if not data.endswith(b"\n") or data.endswith((b"\n\n", b"\n\r\n")):
-            data = data.rstrip() + b"\n"
-        if _CLEAN_START.match(data):
-            clean.append((index, data))
-    return _parsers(os.getpid()).submit(_parse_joined, clean, pyarrow).result if clean else dict
+    return _parsers(os.getpid()).submit(_parse_joined, list(batch.items()), pyarrow).result
 
 
 @cache

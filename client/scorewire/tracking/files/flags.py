@@ -10,16 +10,18 @@ from numpy.typing import NDArray
 from scorewire.errors import InputError
 from scorewire.files.entries import Entry
 from scorewire.files.text import decode, parse_table
+from scorewire.tracking.files.benchmarks import OTB
 
-OTB_ATTRIBUTES = ("IV", "OPR", "SV", "OCC", "DEF", "MB", "FM", "IPR", "OV", "BC", "LR")
-LASOT_ATTRIBUTES = ("IV", "POC", "DEF", "MB", "CM", "ROT", "BC", "VC", "SV", "FOC", "FM", "OV", "LR", "ARC")
-UAV123_ATTRIBUTES = ("SV", "ARC", "LR", "FM", "FOC", "POC", "OV", "BC", "IV", "VC", "CM", "SOB")
-ATTRIBUTES_BY_COUNT = {len(names): names for names in (OTB_ATTRIBUTES, LASOT_ATTRIBUTES, UAV123_ATTRIBUTES)}
+_OTB_ATTRIBUTES = OTB.attribute_names.split()
+_ENDS_WITH_FLAG = re.compile(rb"(?i)(?:^|[\s,;|\"])(?:[0-9][0-9.e+]*|true|false)[\s,;|\"]*\Z")
 
 
 def read_flags(file: Entry, *, levels: bool = False) -> NDArray[np.bool_]:
     """One row or one column of 0 and 1. With `levels`, any number above 0 counts as 1."""
-    data = file.read()
+    return _parse_flags(file, file.read(), levels)
+
+
+def _parse_flags(file: Entry, data: bytes, levels: bool) -> NDArray[np.bool_]:
     clean = (data.replace(b"\r\n", b"\n") if b"\r" in data else data).strip()
     digits, gaps = clean[::2], clean[1::2]
     evenly_spaced = gaps[:1] in b",\n\t " and gaps == gaps[:1] * len(gaps)
@@ -35,14 +37,17 @@ def read_flags(file: Entry, *, levels: bool = False) -> NDArray[np.bool_]:
     return values.ravel() > 0
 
 
-def read_attribute_names(file: Entry) -> tuple[str, ...]:
-    """The names in an attrs.txt, those of OTB in its order."""
-    cells = (cell.strip(" \xa0\"'") for cell in re.split(r"[,;\t\r\n]", decode(file.path, file.read())))
+def read_attributes(file: Entry) -> list[bool] | tuple[str, ...]:
+    """A list of flags, or the names that the file gives, those of OTB in its order."""
+    data = file.read()
+    if _ENDS_WITH_FLAG.search(data):
+        return list(_parse_flags(file, data, levels=False).tolist())
+    cells = (cell.strip(" \xa0\"'") for cell in re.split(r"[,;\t\r\n]", decode(file.path, data)))
     names: list[str] = []
     for cell in filter(None, cells):
         words = cell.upper().split()
-        names += words if set(words) <= set(OTB_ATTRIBUTES) else [cell]
-    return tuple(dict.fromkeys([*(name for name in OTB_ATTRIBUTES if name in names), *names]))
+        names += words if set(words) <= set(_OTB_ATTRIBUTES) else [cell]
+    return tuple(dict.fromkeys([*(name for name in _OTB_ATTRIBUTES if name in names), *names]))
 
 
 def read_image_size(file: Entry) -> tuple[float, float] | None:

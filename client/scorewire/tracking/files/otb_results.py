@@ -9,8 +9,8 @@ import numpy as np
 from scorewire.errors import InputError
 from scorewire.files.entries import Entry, reading, some
 from scorewire.files.mat import read_mat
-from scorewire.tracking.files.boxes import as_boxes
 from scorewire.tracking.files.clean_boxes import Boxes
+from scorewire.tracking.files.columns import as_boxes
 from scorewire.tracking.sequences import Run
 
 # The shape of one frame in `res`, by lower-case type.
@@ -36,6 +36,11 @@ def read_mat_runs(file: Entry) -> list[Run]:
     ]
     if not runs:
         raise InputError(f"{file.path}: `{names[0]}` is empty")
+    return read_runs(file, runs)
+
+
+def read_runs(file: Entry, runs: list[dict[str, Any]]) -> list[Run]:
+    """Each run has the fields of the MATLAB toolkit's struct."""
     with reading(file.path, "OTB results"), np.errstate(invalid="ignore", over="ignore"):
         starts = [_start(file, run) for run in runs]
         kind: Literal["ope", "tre", "sre"] = "tre" if len(set(starts)) > 1 else "ope"

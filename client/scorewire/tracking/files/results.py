@@ -10,12 +10,13 @@ from dataclasses import dataclass
 
 from scorewire.errors import InputError
 from scorewire.files.entries import Entry, folder_of, some
-from scorewire.tracking.files.boxes import BOX_SUFFIXES
-from scorewire.tracking.files.truth import FLAG_FOLDERS
+from scorewire.tracking.files.boxes import RARER_SUFFIXES, USUAL_SUFFIXES
+from scorewire.tracking.files.layouts import FLAG_FOLDERS, TruthFiles
+from scorewire.tracking.files.names import SequenceNames, prefix_of
 from scorewire.tracking.sequences import sequence_key
 
-_SUFFIXES = (*BOX_SUFFIXES, ".mat")
 _NOT_TRACKERS = ("times", *FLAG_FOLDERS)
+_NOT_A_SEQUENCE = re.compile(r"gt|truth|labels?|anno(tations?)?|boxes", re.I)
 _REPETITION = re.compile(r"[0-9]{3}")
 _OTHER_SEQUENCE = re.compile(r"([0-9]{1,2}|s)(_|$)")  # UAV123 has car1_1 and car1_s, OTB has Jogging_1.
 _DEEPEST = 4
@@ -34,17 +35,15 @@ class ResultFile:
 class ResultFinder:
     """Matches file names against the truth's sequences."""
 
-    def __init__(self, sequences: Iterable[str], truth_path: str | None) -> None:
-        self._by_key = {sequence_key(name): name for name in sequences}
-        self._truth_path = truth_path and os.path.abspath(truth_path)
+    def __init__(
+        self, names: SequenceNames, prefix: str | None, truth: Sequence[TruthFiles], truth_roots: Iterable[Entry]
+    ) -> None:
+        """`prefix` is that of the truth's benchmark, or None where the benchmark is not known."""
+        self._names, self.sequence, self._prefix, self._truth = names, names.find, prefix, truth
+        self._truth_paths = {os.path.abspath(root.path) for root in truth_roots}
         self._folders: dict[str, Entry] = {}
         self._times: dict[str, dict[str, Entry]] = {}
         self.unmatched: list[Entry] = []
-
-    def sequence(self, name: str) -> str | None:
-        """The truth's spelling of a name."""
-        key = sequence_key(name)
-        return self._by_key.get(key) or (self._by_key.get(key[4:]) if key.startswith(("uav-", "nfs-")) else None)
 
     def in_folder(self, root: Entry) -> list[ResultFile]:
         origin = _parts(root.path)
@@ -62,53 +61,84 @@ class ResultFinder:
             self._folders[path] = folder_of(file)
         folder, origin = self._folders[path], _parts(path)
         found = self._identify(file, folder, origin, may_name_tracker=True)
+        if found is None and sole_sequence is None:
+            found = self._after_tracker(file, origin)
         sequence = sole_sequence or self.sequence(folder.name)
         if found is None and sequence is None:
             raise self._no_match(file)
-        if found is None and (other := self._other_sequence(file)):
+        if found is None and sole_sequence and (other := self._other_sequence(file)):
             raise InputError(f"{file.path}: is named after the sequence {other}, but the truth is {sequence}'s")
         return [found or ResultFile(file, str(sequence), (*origin, file.stem))]
 
     def _other_sequence(self, file: Entry) -> str | None:
         """The sequence that a result is named after, among those that lie beside a single file of truth."""
-        if not self._truth_path or not os.path.isfile(self._truth_path):
+        if len(self._truth) != 1 or os.path.abspath((truth := self._truth[0]).boxes.path) not in self._truth_paths:
             return None
-        beside = folder_of(Entry(self._truth_path))
-        if os.path.basename(self._truth_path).lower().startswith("groundtruth"):
-            names = [entry.name for entry in folder_of(beside).children() if entry.is_folder]
+        here = os.path.dirname(os.path.abspath(file.path))
+        if not truth.is_flat:
+            own = truth.boxes.name
+            names = [one.name for one in truth.parent.children() if os.path.exists(os.path.join(one.path, own))]
+        elif _NOT_A_SEQUENCE.fullmatch(truth.name) or os.path.abspath(truth.folder.path) == here:
+            return None  # Its neighbours are results.
         else:
-            names = [entry.stem for entry in beside.children() if entry.suffix in BOX_SUFFIXES]
-        if beside.path == os.path.dirname(os.path.abspath(file.path)):  # Then its neighbours are results too.
-            return None
-        return ResultFinder(set(names) - set(_parts(os.path.dirname(file.path))), None)._split(file.stem)[0]
+            names = [one.stem for one in truth.folder.children() if one.suffix == truth.boxes.suffix]
+        others = set(names) - {truth.folder.name, *_parts(here)}
+        return _split(file.stem, SequenceNames(others))[0]
 
     def _no_match(self, entry: Entry) -> InputError:
         what = "no file in it is" if entry.is_folder else "is not"
-        return InputError(
-            f"{entry.path}: {what} named after a sequence of the truth ({some(self._by_key.values(), 3)})"
-        )
+        return InputError(f"{entry.path}: {what} named after a sequence of the truth ({some(self._names.names, 3)})")
 
     def _search(self, folder: Entry, origin: tuple[str, ...], depth: int) -> list[ResultFile]:
-        files = [file for file in folder.children() if file.suffix in _SUFFIXES and not self._is_time_file(file)]
-        # Beside <seq>.txt, a file <seq>_scores.txt is the tracker's by-product and not another tracker.
-        has_plain_names = any(self.sequence(file.stem) for file in files)
-        found = []
-        for file in files:
-            result = self._identify(file, folder, origin, file.suffix == ".mat" or not has_plain_names)
-            if result:
-                found.append(result)
-            else:
-                self.unmatched.append(file)
+        files = [file for file in folder.children() if not self._is_time_file(file)]
+        files = [file for file in files if os.path.abspath(file.path) not in self._truth_paths]
+        candidates = [file for file in files if file.suffix in (*USUAL_SUFFIXES, ".mat")]
+        found = self._among(candidates, folder, origin)
+        if not found:
+            rarer = [file for file in files if file.suffix in RARER_SUFFIXES]
+            found = self._among(rarer, folder, origin)
+            candidates += rarer if found else []
+        matched = {result.file for result in found}
+        self.unmatched += [file for file in candidates if file not in matched]
         for entry in folder.children() if depth else ():
             is_tracker = entry.is_folder and entry.name.lower() not in _NOT_TRACKERS
-            if is_tracker and os.path.abspath(entry.path) != self._truth_path:
+            if is_tracker and os.path.abspath(entry.path) not in self._truth_paths:
                 found += self._search(entry, (*origin, entry.name), depth - 1)
         return found
+
+    def _among(self, files: list[Entry], folder: Entry, origin: tuple[str, ...]) -> list[ResultFile]:
+        # Beside <seq>.txt, a file <seq>_scores.txt is the tracker's by-product and not another tracker.
+        has_plain_names = any(self.sequence(file.stem) for file in files)
+        named = [self._identify(file, folder, origin, file.suffix == ".mat" or not has_plain_names) for file in files]
+        found = list(filter(None, named))
+        if not found:
+            found = list(filter(None, (self._after_tracker(file, origin) for file in files)))
+            # A tracker's name starts all of its files. Among others, red_car.txt is a sequence that the truth lacks.
+            starts = tuple(f"{result.origin[-1]}_" for result in found)
+            found = found if all(file.stem.startswith(starts) for file in files) else []
+        # pytracking keeps a tracker's results on all benchmarks in one folder, as car4.txt and uav_car4.txt.
+        if self._prefix is not None:
+            found = [result for result in found if prefix_of(result.file.stem) == self._prefix] or found
+        exact = {(result.sequence, result.file.suffix) for result in found if result.file.stem == result.sequence}
+        return [
+            result
+            for result in found
+            if (result.sequence, result.file.suffix) not in exact
+            or result.file.stem == result.sequence
+            or sequence_key(result.file.stem) != sequence_key(result.sequence)  # Otherwise it is a near twin's.
+        ]
+
+    def _after_tracker(self, file: Entry, origin: tuple[str, ...]) -> ResultFile | None:
+        """`<tracker>_<seq>.txt`, as the toolkits for RGB and thermal video name results."""
+        for underscore in re.finditer("(?<=.)_", file.stem):
+            if sequence := self.sequence(file.stem[underscore.end() :]):
+                return ResultFile(file, sequence, (*origin, file.stem[: underscore.start()]))
+        return None
 
     def _identify(
         self, file: Entry, folder: Entry, origin: tuple[str, ...], may_name_tracker: bool
     ) -> ResultFile | None:
-        sequence, rest = self._split(file.stem)
+        sequence, rest = _split(file.stem, self._names)
         if sequence is None:
             return None
         if self.sequence(folder.name) == sequence and len(origin) > 1:
@@ -118,16 +148,6 @@ class ResultFinder:
         if may_name_tracker and not _OTHER_SEQUENCE.match(rest):
             return ResultFile(file, sequence, (*origin, rest))
         return None
-
-    def _split(self, stem: str) -> tuple[str | None, str]:
-        """The longest prefix before an underscore that names a sequence, and what follows it."""
-        end = len(stem)
-        while end > 0:
-            sequence = self.sequence(stem[:end])
-            if sequence:
-                return sequence, stem[end + 1 :]
-            end = stem.rfind("_", 0, end)
-        return None, ""
 
     def _is_time_file(self, file: Entry) -> bool:
         return file.stem.lower().endswith(("_time", "_times")) and not self.sequence(file.stem)
@@ -140,6 +160,17 @@ class ResultFinder:
             named = ((self.sequence(re.sub(r"(?i)_times?$", "", file.stem)), file) for file in files)
             self._times[folder.path] = {name: file for name, file in named if name and file.suffix in (".txt", ".csv")}
         return self._times[folder.path]
+
+
+def _split(stem: str, names: SequenceNames) -> tuple[str | None, str]:
+    """The longest prefix before an underscore that names a sequence, and what follows it."""
+    end = len(stem)
+    while end > 0:
+        sequence = names.find(stem[:end])
+        if sequence:
+            return sequence, stem[end + 1 :]
+        end = stem.rfind("_", 0, end)
+    return None, ""
 
 
 def name_trackers(found: Iterable[ResultFile]) -> dict[str, list[ResultFile]]:

@@ -1,11 +1,10 @@
-"""Finding the truth of each sequence in a file, folder or zip, and reading it."""
+"""Reading the truth of the sequences that were found: boxes, absent flags, attributes and image sizes."""
 
 from __future__ import annotations
 
 import os
-import re
+from collections import Counter
 from collections.abc import Sequence
-from dataclasses import dataclass, field
 from functools import reduce
 from itertools import compress
 from typing import Any
@@ -14,159 +13,115 @@ import numpy as np
 from numpy.typing import NDArray
 
 from scorewire.errors import InputError
-from scorewire.files.entries import Entry, folder_of, natural_key, some
-from scorewire.tracking.files.boxes import BOX_SUFFIXES, start_reading
-from scorewire.tracking.files.flags import ATTRIBUTES_BY_COUNT, read_attribute_names, read_flags, read_image_size
-from scorewire.tracking.files.otb_results import read_mat_runs
-from scorewire.tracking.sequences import Truth, sequence_key
+from scorewire.files.entries import Entry
+from scorewire.tracking.files.benchmarks import Benchmark, known, recognise
+from scorewire.tracking.files.boxes import BoxReader
+from scorewire.tracking.files.flags import read_attributes, read_flags, read_image_size
+from scorewire.tracking.files.layouts import TruthFiles
+from scorewire.tracking.files.names import without_suffix
+from scorewire.tracking.files.notes import Notes
+from scorewire.tracking.sequences import Truth
 
-FLAG_FOLDERS = ("att", "absent")
-_GROUNDTRUTH = re.compile(r"ground_?truth(?:_rect)?(?:[._-]([0-9]+))?", re.I)
-_TRACKINGNET_NAME = re.compile(r"[\w-]{11}_[0-9]+")  # A YouTube id and the number of a clip.
-_DEEPEST = 4
-
-
-@dataclass
-class TruthFiles:
-    """The files of one sequence."""
-
-    name: str
-    boxes: Entry
-    flat_folder: str | None = None
-    """The folder of `<seq>.txt` files that it lies in, if it has no folder of its own."""
-    absent: list[Entry] = field(default_factory=list)
-    absent_folder: Entry | None = None
-    cover: Entry | None = None
-    attribute_flags: Entry | None = None
-    attribute_names: Entry | None = None
-    meta_info: Entry | None = None
+_ABSENT, _COVER, _IMAGE_SIZE, _ATTRIBUTES = map(known, ("absent", "cover", "image_size", "attributes"))
+_NFS_STEP = 8  # 240 frames a second against 30.
 
 
-def find_truth(root: Entry) -> dict[str, TruthFiles]:
-    """The sequences in natural order."""
-    if root.is_folder:
-        found = _search(root, _DEEPEST)
-    elif _GROUNDTRUTH.fullmatch(root.stem):
-        found = [_in_own_folder(folder_of(root), root)]
-    else:
-        found = _in_flat_folder(folder_of(root), [root])
-    if not found:
-        raise InputError(f"{root.path}: holds no truth; expected <sequence>.txt or <sequence>/groundtruth.txt")
-    places = {files.flat_folder: files.flat_folder or files.boxes.path for files in found}
-    if len(places) > 1:
-        raise InputError(f"{root.path}: holds boxes in several places ({some(places.values())}); name the truth's")
-    by_key: dict[str, TruthFiles] = {}
-    for files in found:
-        first = by_key.setdefault(sequence_key(files.name), files)
-        if first is not files:
-            raise InputError(f"{first.boxes.path} and {files.boxes.path} are both the truth of {first.name}")
-    return {files.name: files for files in sorted(found, key=lambda files: natural_key(files.name))}
+def identify(names: Sequence[str], found: Sequence[TruthFiles]) -> Benchmark | None:
+    """The benchmark of a truth, by its sequences' names and the number of its attribute flags."""
+    first = next(filter(None, (_file_in(files, _ATTRIBUTES) for files in found)), None)
+    flags = read_attributes(first) if first else None
+    if first and len(found) == 1 and found[0].is_flat:  # One name says little, but its neighbours say more.
+        names = [without_suffix(one.stem) for one in found[0].folder.children() if one.suffix == found[0].boxes.suffix]
+    return recognise(names, len(flags) if isinstance(flags, list) else 0)
 
 
 def read_truth(
-    found: Sequence[TruthFiles], notes: list[str], number_type: Any, format_given: bool
-) -> tuple[dict[str, Truth], list[str]]:
-    """Also the names of the sequences whose file has empty lines among its boxes."""
-    is_mat = found[0].boxes.suffix == ".mat"  # Only as a single file.
-    pending: list[Any] = (
-        [read_mat_runs(found[0].boxes)[0].boxes]
-        if is_mat
-        else start_reading([files.boxes for files in found], format_given)
-    )
-    attributes, flags = [_attributes(files) for files in found], [_flags(files) for files in found]
-    lacking = [files.name for files, names in zip(found, attributes) if names is None]
-    if lacking and any(files.attribute_flags or files.attribute_names for files in found):
-        notes.append(f"No attributes for {some(lacking)}: their file is missing or has not 11, 12 or 14 flags.")
-    all_boxes = [np.asarray(each, number_type) for each in pending]
-    gapped = [files.name for files, each in zip(found, pending) if not is_mat and each.has_gaps()]
-    truths = {
-        files.name: Truth(
-            boxes,
-            _absent(files, own_flags, len(boxes)),
-            names or (),
-            read_image_size(files.meta_info) if files.meta_info else None,
+    found: Sequence[TruthFiles],
+    benchmark: Benchmark | None,
+    attribute_names: Sequence[str] | None,
+    reader: BoxReader,
+    notes: Notes,
+    number_type: Any,
+) -> dict[str, Truth]:
+    contents = iter(reader.start([files.boxes for files in found if files.stored is None]))
+    # The small files are read while another thread parses the boxes.
+    attributes = _attributes(found, benchmark, attribute_names, notes)
+    flags = [_absent_flags(files) for files in found]
+    truths = {}
+    for files, names, own_flags in zip(found, attributes, flags):
+        if files.stored:
+            reader.refuse_a_format(files.boxes)
+            boxes, marked, names = files.stored.boxes, files.stored.absent, files.stored.attributes or names
+        else:
+            runs, marked = next(contents)
+            boxes = np.asarray(runs[0].boxes, number_type)
+        absent = [_fit(file, values, files, len(boxes), notes) for file, values in own_flags]
+        absent += [] if marked is None else [marked]
+        meta_info = _file_in(files, _IMAGE_SIZE)
+        truths[files.name] = Truth(
+            boxes if absent else _at_30_fps(files, boxes, notes),
+            reduce(np.logical_or, absent) if absent else None,
+            names,
+            read_image_size(meta_info) if meta_info else None,
         )
-        for files, boxes, names, own_flags in zip(found, all_boxes, attributes, flags)
-    }
-    return truths, gapped
+    return truths
 
 
-def likely_protocol(found: Sequence[TruthFiles]) -> str | None:
-    first = found[0]
-    if first.cover or first.meta_info or first.name.lower().startswith("got-10k"):
-        return "got10k"
-    flags = len(read_flags(first.attribute_flags)) if first.attribute_flags else 0
-    if first.absent or flags == 14:
-        return "lasot"
-    if flags in (11, 12) or first.attribute_names or "groundtruth_rect" in first.boxes.name.lower():
-        return "otb"
-    return "trackingnet" if all(_TRACKINGNET_NAME.fullmatch(files.name) for files in found) else None
+def _file_in(files: TruthFiles, places: Sequence[str]) -> Entry | None:
+    return next((files.flags[place] for place in places if place in files.flags), None)
 
 
-def _search(folder: Entry, depth: int) -> list[TruthFiles]:
-    files = [entry for entry in folder.children() if entry.suffix in BOX_SUFFIXES]
-    own = [file for file in files if _GROUNDTRUTH.fullmatch(file.stem)]
-    if own:  # OTB's Human4 has an empty file for its first target.
-        return [_in_own_folder(folder, file) for file in own if len(own) == 1 or file.read().strip()]
-    folders = [entry for entry in folder.children() if entry.is_folder and entry.name.lower() not in FLAG_FOLDERS]
-    below = [found for entry in folders if depth for found in _search(entry, depth - 1)]
-    in_own_folders = [found for found in below if found.flat_folder is None]
-    if files and len(files) <= len(in_own_folders):  # Beside sequence folders, text files are lists of names.
-        return in_own_folders
-    return _in_flat_folder(folder, files) if files else below
+def _attributes(
+    found: Sequence[TruthFiles], benchmark: Benchmark | None, given: Sequence[str] | None, notes: Notes
+) -> list[Sequence[str]]:
+    stored = [read_attributes(file) if (file := _file_in(files, _ATTRIBUTES)) else None for files in found]
+    counts = Counter(len(flags) for flags in stored if isinstance(flags, list))
+    count = max(counts, key=counts.__getitem__, default=0)
+    if given is not None and not len(given) == len(set(given)) == count:
+        raise InputError(
+            f"`attribute_names` has {len(set(given))} different names, but the truth has {count} attribute flags"
+        )
+    names = given or (benchmark.attribute_names.split() if benchmark else [])
+    if count and len(names) != count:
+        names = [f"att{number}" for number in range(1, count + 1)]
+        notes.add("The attributes are numbered, as the benchmark is not known. Name them with", "`attribute_names`")
+    attributes: list[Sequence[str]] = []
+    has_some = any(own is not None for own in stored)
+    for files, own in zip(found, stored):
+        if isinstance(own, list):
+            own = tuple(compress(names, own)) if len(own) == count else None
+        if own is None and has_some:
+            notes.add("There are no attributes (the file is missing or has another number of flags) for", files.name)
+        attributes.append(own or ())
+    return attributes
 
 
-def _in_own_folder(folder: Entry, boxes: Entry) -> TruthFiles:
-    target = re.search(r"[0-9]+$", boxes.stem)
-    return TruthFiles(
-        f"{folder.name}-{target[0]}" if target else folder.name,
-        boxes,
-        absent=[file for file in map(folder.child, ("full_occlusion.txt", "out_of_view.txt")) if file],
-        cover=folder.child("cover.label"),
-        attribute_names=folder.child("attrs.txt"),
-        meta_info=folder.child("meta_info.ini"),
-    )
-
-
-def _in_flat_folder(folder: Entry, files: list[Entry]) -> list[TruthFiles]:
-    att_folder, absent_folder = (
-        entry if entry and entry.is_folder else None for entry in map(folder.child, FLAG_FOLDERS)
-    )
-    att, absent = (
-        {sequence_key(file.stem): file for file in (entry.children() if entry else ()) if file.suffix in BOX_SUFFIXES}
-        for entry in (att_folder, absent_folder)
-    )
+def _absent_flags(files: TruthFiles) -> list[tuple[Entry, NDArray[np.bool_]]]:
+    if files.lacks:
+        raise InputError(f"{files.lacks.path}: has no file for {files.name}")
     return [
-        TruthFiles(
-            file.stem,
-            file,
-            os.path.normpath(folder.path),
-            absent=[absent[key]] if key in absent else [],
-            absent_folder=absent_folder,
-            attribute_flags=att.get(key),
-        )
-        for file, key in ((file, sequence_key(file.stem)) for file in files)
+        (file, read_flags(file) if place in _ABSENT else ~read_flags(file, levels=True))
+        for place, file in files.flags.items()
+        if place in _ABSENT or place in _COVER
     ]
 
 
-def _attributes(files: TruthFiles) -> tuple[str, ...] | None:
-    if files.attribute_flags:
-        flags = read_flags(files.attribute_flags).tolist()
-        return tuple(compress(ATTRIBUTES_BY_COUNT[len(flags)], flags)) if len(flags) in ATTRIBUTES_BY_COUNT else None
-    return read_attribute_names(files.attribute_names) if files.attribute_names else None
+def _fit(file: Entry, flags: NDArray[np.bool_], files: TruthFiles, frames: int, notes: Notes) -> NDArray[np.bool_]:
+    """Toolkits look only at the flags that are set, and TNL2K has a file with one 0 too many."""
+    if len(flags) < frames or flags[frames:].any():
+        raise InputError(f"{file.path}: {len(flags)} flags for the {frames} boxes of {files.boxes.path}")
+    if len(flags) > frames:
+        notes.add("Ignored flags past the last box, none of them absent, in", file.path)
+    return flags[:frames]
 
 
-def _flags(files: TruthFiles) -> list[tuple[Entry, NDArray[np.bool_]]]:
-    if files.absent_folder and not files.absent:
-        raise InputError(f"{files.absent_folder.path}: has no file for {files.name}")
-    flags = [(file, read_flags(file)) for file in files.absent]
-    if files.cover:
-        flags.append((files.cover, ~read_flags(files.cover, levels=True)))
-    return flags
-
-
-def _absent(files: TruthFiles, flags: list[tuple[Entry, NDArray[np.bool_]]], frames: int) -> NDArray[np.bool_] | None:
-    for file, values in flags:
-        if len(values) != frames:
-            raise InputError(f"{file.path}: {len(values)} flags for the {frames} boxes of {files.boxes.path}")
-    return reduce(np.logical_or, (values for _, values in flags)) if flags else None
+def _at_30_fps(files: TruthFiles, boxes: NDArray[Any], notes: Notes) -> NDArray[Any]:
+    """NFS's `<seq>/30/<seq>.txt` may hold the rows of all 240 frames a second. The images beside it tell."""
+    folder = os.path.splitext(files.boxes.path)[0]
+    if files.folder.name != "30" or not os.path.isdir(folder):
+        return boxes
+    images = sum(name.lower().endswith(".jpg") for name in os.listdir(folder))
+    if not images or abs(len(boxes) / images - _NFS_STEP) >= 1:
+        return boxes
+    notes.add("Took every eighth row, one for each image at 30 frames a second, of", files.boxes.path)
+    return np.ascontiguousarray(boxes[::_NFS_STEP][:images])

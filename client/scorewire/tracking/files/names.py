@@ -1,0 +1,46 @@
+"""Which sequence a file's name stands for."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from functools import cached_property
+
+from scorewire.tracking.files.benchmarks import known
+from scorewire.tracking.sequences import Names, sequence_key
+
+_PREFIXES, _SUFFIXES = known("prefix"), known("suffix")
+
+
+def prefix_of(name: str) -> str:
+    """The benchmark's prefix that a name starts with, or ""."""
+    start = name.lower().replace("-", "_")
+    return next((prefix for prefix in _PREFIXES if start.startswith(prefix)), "")
+
+
+def without_suffix(name: str, suffixes: Iterable[str] = _SUFFIXES) -> str:
+    return next((name[: -len(suffix)] for suffix in suffixes if name.lower().endswith(suffix)), "") or name
+
+
+class SequenceNames:
+    """Finds a name as the truth's sequences match, or else without the affixes of benchmarks on either side."""
+
+    def __init__(self, names: Iterable[str], suffixes: Iterable[str] = ()) -> None:
+        self.names = list(names)
+        self._spelt, self._suffixes = Names(self.names), (*_SUFFIXES, *suffixes)
+
+    def find(self, name: str) -> str | None:
+        if found := self._spelt.find(name):
+            return found
+        alike = self._by_bare_key.get(self._bare_key(name), ())
+        fitting = [other for other in alike if len({prefix_of(name), prefix_of(other)} - {""}) < 2]
+        return fitting[0] if len(fitting) == 1 else None
+
+    def _bare_key(self, name: str) -> str:
+        return sequence_key(without_suffix(name[len(prefix_of(name)) :], self._suffixes))
+
+    @cached_property
+    def _by_bare_key(self) -> dict[str, list[str]]:
+        groups: dict[str, list[str]] = {}
+        for name in self.names:
+            groups.setdefault(self._bare_key(name), []).append(name)
+        return groups
