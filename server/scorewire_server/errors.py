@@ -39,6 +39,17 @@ class Unavailable(ServiceError):
     status = "UNAVAILABLE"
 
 
+class GaveWay(Unavailable):
+    """The call's memory went to others. It is no refusal: the same call will wait its turn if it is made again."""
+
+    def __str__(self) -> str:
+        return "the server was short of memory, and this call gave way to others: make it again"
+
+
+class DeadlineExceeded(ServiceError):
+    status = "DEADLINE_EXCEEDED"
+
+
 class StreamCut(ServiceError):
     status = "ABORTED"
 

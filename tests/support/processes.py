@@ -99,6 +99,11 @@ class Server:
     def events(self):
         return [json.loads(line) for line in self.log().splitlines()]
 
+    @property
+    def http_address(self):
+        """Of a server that was started with --http."""
+        return [event["address"] for event in self.events() if event.get("message") == "http"][-1]
+
     def metrics(self):
         port = [event["port"] for event in self.events() if event.get("message") == "metrics"][-1]
         direct = urllib.request.build_opener(urllib.request.ProxyHandler({}))

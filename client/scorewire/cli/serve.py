@@ -17,13 +17,14 @@ if TYPE_CHECKING:
 
 _PATH = click.Path(path_type=Path)
 _POSITIVE = click.FloatRange(0, 1e9, min_open=True)
-_NETWORK = ("listen", "tls_cert", "tls_key", "behind_proxy", "metrics", "health")
+_NETWORK = ("listen", "tls_cert", "tls_key", "behind_proxy", "metrics", "health", "http")
 
 
 @click.command()
 @click.option("--listen", default="127.0.0.1:50051", show_default=True, metavar="HOST:PORT")
+@click.option("--http", metavar="HOST:PORT", help="Also serve web pages, and calls as JSON, here.")
 @click.option("--data-dir", type=_PATH, metavar="DIR", help="Keep data sets, runs and tokens here.")
-@click.option("--threads", type=click.IntRange(1), metavar="N", help="For retrieval. [default: all cores]")
+@click.option("--threads", type=click.IntRange(1), metavar="N", help="Cores to score on. [default: all]")
 @click.option("--scheduler", metavar="ADDRESS", help="Run large retrieval jobs on this Dask cluster.")
 @click.option(
     "--cluster-from",

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
+from typing import Any
 
 from scorewire.codec import CodecError
 from scorewire.v1.common_pb2 import Chunk
@@ -23,11 +24,11 @@ class Joiner:
     def __init__(self) -> None:
         self.data = bytearray()
 
-    def add(self, chunk: Chunk) -> bytes | None:
-        """The whole message, once its last piece has come."""
+    def add(self, chunk: Chunk) -> Any:
+        """The whole message as a bytearray once its last piece has come, and None until then."""
         self.data += chunk.data
         if not chunk.HasField("total_bytes"):
             return None
         if chunk.total_bytes != len(self.data):
             raise CodecError(f"the last chunk declares {chunk.total_bytes} bytes, but {len(self.data)} came")
-        return bytes(self.data)
+        return self.data

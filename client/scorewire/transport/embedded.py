@@ -60,15 +60,11 @@ class Embedded(Transport):
         from scorewire_server.service.call import Call
 
         control.check()
-        return Call(self._caller, self._service().resources.budget, control.check, control.progress or _ignore)
+        return Call(self._caller, control.check, control.progress or _ignore)
 
     def unary(self, method: str, request: Any, control: Control, large: bool = False) -> Any:
-        call = self._call(control)
-        try:
-            with _translated():
-                return self._service().unary(method, request, call)
-        finally:
-            call.release()
+        with _translated():
+            return self._service().unary(method, request, self._call(control))
 
     def open(self, method: str, control: Control) -> Stream:
         with _translated():
@@ -94,7 +90,7 @@ class _EmbeddedStream:
         return self._answer
 
     def close(self) -> None:
-        self._call.release()
+        """The session holds only memory."""
 
 
 def _ignore(done: int, total: int) -> None:

@@ -201,7 +201,7 @@ class _RemoteStream:
             elif carried != "chunk":
                 return response
             elif (data := joiner.add(response.chunk)) is not None:
-                return data if self._method == "CallInChunks" else response.FromString(data)
+                return bytes(data) if self._method == "CallInChunks" else response.FromString(bytes(data))
         raise errors.UnavailableError("the server ended the stream without an answer")
 
     def close(self) -> None:

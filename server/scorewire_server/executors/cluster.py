@@ -15,7 +15,7 @@ from typing import Any
 import distributed
 
 from scorewire_server.errors import NotConfigured, ServiceError, Unavailable
-from scorewire_server.executors.work import Output, Work
+from scorewire_server.executors.work import Output, Waiting, Work
 
 _TASK_SECONDS = 0.25  # Dask cannot stop a running task, so this bounds the time to cancel
 _TASK_RESULT_BYTES = 8 << 20
@@ -51,11 +51,11 @@ class ClusterExecutor:
                     raise Unavailable(f"cannot reach the Dask scheduler at {self._scheduler}") from error
             return self._client
 
-    def run(self, work: Work[Output], check: Callable[[], None]) -> Generator[Output, None, None]:
+    def run(self, work: Work[Output], call: Waiting) -> Generator[Output, None, None]:
         client = self.connect()
         dispatch = _Dispatch(client, work, self._scheduler)
         try:
-            yield from dispatch.results(check)
+            yield from dispatch.results(call)
         except ServiceError:
             raise
         except Exception as error:
@@ -98,31 +98,35 @@ class _Dispatch:
         self._shipped: Any = None
         self._held: dict[str, Any] = {}
 
-    def results(self, check: Callable[[], None]) -> Generator[Any, None, None]:
+    def results(self, call: Waiting) -> Generator[Any, None, None]:
         # A task's result, unlike scattered data, can be made again when the workers that hold it die.
         self._shipped = self._submit(_Shipment(self._work.shared))
         staffed = time.monotonic()
         while self._waiting or self._queued:
-            check()
+            call.check()
             if self._client.status != "running":
                 raise ConnectionError
-            if threads := self._client.nthreads():
-                staffed = time.monotonic()
-                self._place(threads)
-                yield from self._take_first()
-            elif time.monotonic() - staffed > _PATIENCE_SECONDS:
-                raise Unavailable(f"the Dask cluster at {self._scheduler} has no workers")
-            else:
-                time.sleep(_POLL_SECONDS)
+            outputs = []
+            with call.aside():
+                # Not `nthreads`, which counts workers that are paused for lack of memory and would never run a task.
+                if threads := self._client.sync(self._client.scheduler.ncores_running):
+                    staffed = time.monotonic()
+                    self._place(threads)
+                    outputs = self._take_first()
+                elif time.monotonic() - staffed > _PATIENCE_SECONDS:
+                    raise Unavailable(f"the Dask cluster at {self._scheduler} has no workers that are running")
+                else:
+                    time.sleep(_POLL_SECONDS)
+            yield from outputs
 
     def _place(self, threads: dict[str, int]) -> None:
-        """Give new tasks, and those of workers that are gone, to the least busy workers."""
+        """Give new tasks, and those of workers that are gone or paused, to the least busy workers."""
         while self._waiting and len(self._queued) < _QUEUED_PER_THREAD * sum(threads.values()):
             self._queued.append(self._waiting.popleft())
         self._held = {worker: held for worker, held in self._held.items() if worker in threads}
         busy = Counter(task.worker for task in self._queued if task.future is not None and not task.future.done())
         for task in self._queued:
-            if task.worker not in threads:
+            if task.worker not in threads and not (task.future and task.future.done()):
                 worker = task.worker = min(threads, key=lambda each: busy[each] / threads[each])
                 busy[worker] += 1
                 if worker not in self._held:

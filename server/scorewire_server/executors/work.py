@@ -1,7 +1,8 @@
 """A job as an executor sees it."""
 
 from collections.abc import Callable, Sequence
-from typing import Any, Generic, NamedTuple, TypeVar
+from contextlib import AbstractContextManager
+from typing import Any, Generic, NamedTuple, Protocol, TypeVar
 
 Output = TypeVar("Output")
 
@@ -19,3 +20,10 @@ class Work(NamedTuple, Generic[Output]):
     """The most that one block in progress holds."""
     output_bytes: int
     """The size of one block's output."""
+
+
+class Waiting(Protocol):
+    """The call that waits for a job."""
+
+    check: Callable[[], None]
+    aside: Callable[[], AbstractContextManager[None]]

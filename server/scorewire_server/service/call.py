@@ -1,11 +1,11 @@
 """One call in progress: who makes it, when it must stop, and the memory that it holds."""
 
-import threading
 from collections.abc import Callable
+from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass
 from typing import Any, NamedTuple, Protocol
 
-from scorewire_server.errors import LimitExceeded, PermissionDenied
+from scorewire_server.errors import PermissionDenied
 from scorewire_server.service import checks
 from scorewire_server.store.records import Request
 
@@ -19,43 +19,28 @@ class Caller(NamedTuple):
             raise PermissionDenied(f"only an administrator may {action}; the token {self.name!r} is a member's")
 
 
-class MemoryBudget:
-    """The bytes that all calls together may hold, by their own estimates."""
-
-    def __init__(self, limit: int | None) -> None:
-        self.limit, self.used = limit, 0
-        self._lock = threading.Lock()
-
-    def take(self, size: int, held: int) -> None:
-        with self._lock:
-            if self.limit is not None and size > 0 and self.used + size > self.limit:
-                advice = "try again later" if held + size <= self.limit else "raise it with serve --max-memory"
-                raise LimitExceeded(
-                    f"the job needs at least {(held + size) >> 20:,} MiB, and other calls hold "
-                    f"{(self.used - held) >> 20:,} of the server's memory limit of {self.limit >> 20:,} MiB: {advice}"
-                )
-            self.used += size
+def _unlimited(size: int) -> None:
+    pass
 
 
 @dataclass
 class Call:
+    """Its functions are for the thread that runs the call, which must hold no lock that other calls need."""
+
     caller: Caller
-    budget: MemoryBudget
     check: Callable[[], None]
-    """Raises if the call was cancelled or is past its deadline. Long work calls it often."""
+    """Raises if the call was cancelled or is past its deadline, and lets other calls have a turn. Call it often."""
     report: Callable[[int, int], None]
     """Takes the queries done and their total."""
+    reserve: Callable[[int], None] = _unlimited
+    """Claims bytes before they are allocated, or with a negative size gives them back.
+
+    On a busy server it waits, and may have the call start again, so it must come before any write to the store.
+    """
+    aside: Callable[[], AbstractContextManager[None]] = nullcontext
+    """Within it the call leaves its core to others, while it waits for another process."""
     dataset: str = ""
     """The stored data set that the call scores or adds, for the log."""
-    _held: int = 0
-
-    def reserve(self, size: int) -> None:
-        """Claim memory before allocating it, or with a negative size give it back."""
-        self.budget.take(size, self._held)
-        self._held += size
-
-    def release(self) -> None:
-        self.reserve(-self._held)
 
     def write(self, request_id: str) -> Request:
         return Request(self.caller.name, checks.name("a request id", request_id))

@@ -1,4 +1,4 @@
-"""What calls share: the store, the executors and the memory budget."""
+"""What calls share: the store and the executors."""
 
 import threading
 from collections.abc import Callable, Generator
@@ -8,11 +8,11 @@ from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from scorewire_server import machine
+from scorewire_server import limits, machine
 from scorewire_server.errors import NotConfigured
 from scorewire_server.executors.threads import Threads, done_now
 from scorewire_server.executors.work import Output, Work
-from scorewire_server.service.call import Call, MemoryBudget
+from scorewire_server.service.call import Call
 
 if TYPE_CHECKING:
     from scorewire_server.executors.cluster import ClusterExecutor
@@ -33,9 +33,16 @@ class Config:
     idle_seconds: float | None = None
     """How long a stream may send or read nothing."""
 
+    @property
+    def message_bytes(self) -> int:
+        """The largest message, which on a very small budget is less than usual."""
+        eighth = self.max_memory_bytes // 8 if self.max_memory_bytes else limits.MAX_MESSAGE_BYTES
+        return min(limits.MAX_MESSAGE_BYTES, max(eighth, 4 << 20))
+
     def stated_limits(self) -> dict[str, int]:
         stated = {
             "max_memory_mib": self.max_memory_bytes and self.max_memory_bytes >> 20,
+            "max_message_bytes": self.message_bytes,
             "max_calls": self.max_calls,
             "max_idle_seconds": self.idle_seconds,
         }
@@ -47,7 +54,6 @@ class Resources:
 
     def __init__(self, config: Config) -> None:
         self.config = config
-        self.budget = MemoryBudget(config.max_memory_bytes)
         self._lock = threading.Lock()
         self._store: Store | None = None
         self._local: LocalExecutor | None = None
@@ -89,7 +95,7 @@ class Resources:
     def run(self, work: Work[Output], call: Call) -> Generator[Output, None, None]:
         if self.cluster and work.seconds >= self.config.cluster_from_seconds:
             call.reserve(2 * work.shared_bytes)
-            return self.cluster.run(work, call.check)
+            return self.cluster.run(work, call)
         if self._local is None:
             from scorewire_server.executors.local import LocalExecutor
 

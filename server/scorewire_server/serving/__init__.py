@@ -1,1 +1,1 @@
-"""The service on the network: the gRPC adapter, access, TLS and telemetry."""
+"""The service on the network: admission, shares and limits, access, TLS, telemetry, and the gRPC adapter."""

@@ -1,8 +1,6 @@
 """Who a call's token says that the caller is."""
 
 import hmac
-from collections.abc import Iterable
-from typing import Any
 
 from scorewire_server.errors import NotConfigured, Unauthenticated
 from scorewire_server.service.call import Caller
@@ -23,15 +21,16 @@ class Gate:
                 "set SCOREWIRE_ADMIN_TOKEN, or run `scorewire init --data-dir DIR` and serve with that folder"
             )
 
-    def identify(self, metadata: Iterable[Any] | None) -> Caller:
+    def identify(self, authorization: str) -> Caller:
         if not self.asks_for_token:
             return _ANYONE
-        header = next((value for key, value in metadata or () if key == "authorization"), "")
-        scheme, _, secret = header.partition(" ")
+        scheme, _, secret = authorization.partition(" ")
         if scheme.lower() != "bearer" or not secret:
             raise Unauthenticated(
                 "this server needs a token: set SCOREWIRE_TOKEN, or send 'authorization: Bearer TOKEN'"
             )
+        if not secret.isascii():
+            raise Unauthenticated("the token has a character that no token has")
         if self._admin_token and hmac.compare_digest(secret.encode(), self._admin_token):
             return _ADMIN
         if self._tokens and (token := self._tokens.find(secret)):

@@ -1,207 +1,173 @@
-"""The service as grpc.aio handlers. The event loop only moves bytes; work that may take a while goes to a thread."""
+"""The core as grpc.aio handlers.
+
+Every method is served as a stream in both directions, which is the same on the wire. Otherwise gRPC would receive a
+unary request before the call is admitted, and keep its answer for a slow reader after the call's memory is given back.
+"""
 
 import asyncio
-import time
-from collections.abc import Awaitable, Callable
-from concurrent.futures import Future, ThreadPoolExecutor
+from collections.abc import AsyncIterator, Awaitable, Callable, Sequence
+from functools import partial
 from typing import Any
 
 import grpc
 from grpc.aio import ServicerContext
+from grpc_reflection.v1alpha import reflection, reflection_pb2
 
-from scorewire.codec.services import SERVICES
-from scorewire.v1 import evaluation_pb2
-from scorewire_server.errors import Cancelled, LimitExceeded, ServiceError, StreamCut
-from scorewire_server.service.call import Call, Session
-from scorewire_server.service.service import Service
-from scorewire_server.serving import chunked
-from scorewire_server.serving.access import Gate
-from scorewire_server.serving.telemetry import Telemetry, log
+from scorewire.codec import chunks
+from scorewire.codec.services import METHODS, SERVICES
+from scorewire_server.errors import GaveWay, InvalidInput, ServiceError, StreamCut
+from scorewire_server.service.call import Session
+from scorewire_server.service.service import UNARY
+from scorewire_server.serving import chunked, messages
+from scorewire_server.serving.core import Core
+from scorewire_server.serving.exchange import Exchange
 
 Context = ServicerContext[Any, Any]
+_Body = Callable[[Exchange, Context], Awaitable[None]]
 
 _PROGRESS_SECONDS = 0.2
-_QUICK_BYTES = 4096
-# Within these a retrieval job is one block, which never waits for the kernels' pool.
-_QUICK_QUERIES, _QUICK_GALLERY, _QUICK_CUTOFFS = 50, 1000, 4
-_QUICK_BATCHES, _QUICK_ATTRIBUTES = 4, 16
-_MESSAGE_COPIES = 3  # as received, parsed and decoded
 _DETAILS_BYTES = 2000  # percent-encoded, this stays under gRPC's 8 KiB of metadata
-# Tells a refusal, which a retry would only repeat, from a failure of the transport with the same code.
-_REFUSAL = (("scorewire-refusal", "1"),)
-
-
-class _Exchange:
-    """One call on the network."""
-
-    def __init__(self, method: str, context: Context, threads: ThreadPoolExecutor) -> None:
-        self.method, self.context, self._threads = method, context, threads
-        self.progress: tuple[int, int] | None = None
-        self.ended = False
-        self.work: Future[Any] | None = None
-
-    def check(self) -> None:
-        if self.ended:
-            raise Cancelled("the call was cancelled")
-
-    def report(self, done: int, total: int) -> None:
-        self.progress = done, total
-
-    def in_thread(self, function: Callable[[], Any]) -> "asyncio.Future[Any]":
-        self.work = self._threads.submit(function)
-        return asyncio.wrap_future(self.work)
-
-
-_Body = Callable[[_Exchange, Call, Any], Awaitable[Any]]
+_REFLECTION_BYTES = 4096
+_NO_DEADLINE_SECONDS = 1e9
+# The first tells a refusal, which a retry would only repeat, from a failure of the transport with the same code.
+_REFUSAL, _RETRY = (("scorewire-refusal", "1"),), (("scorewire-retry", "1"),)
 
 
 class Adapter:
-    def __init__(self, service: Service, gate: Gate, max_calls: int, idle_seconds: float) -> None:
-        self._service, self._gate, self._max_calls, self._idle_seconds = service, gate, max_calls, idle_seconds
-        # A thread for every open call, so that none waits behind a long one. The kernels have their own bounded pool.
-        self._threads = ThreadPoolExecutor(max_calls, "scorewire-call")
-        self._open: set[_Exchange] = set()
-        self.telemetry = Telemetry(service.resources.budget, self._open.__len__)
+    def __init__(self, core: Core) -> None:
+        self._core = core
 
-    def handlers(self) -> list[grpc.GenericRpcHandler]:
-        """They take and return bytes, so that bytes that do not parse get INVALID_ARGUMENT and not INTERNAL."""
-        return [
-            grpc.method_handlers_generic_handler(service.full_name, {m.name: self._handler(m) for m in service.methods})
+    def handlers(self, reflected: Sequence[str]) -> list[grpc.GenericRpcHandler]:
+        """They take and return bytes. Reflection's v1 and v1alpha messages are the same on the wire."""
+        reflect = partial(self._reflect, reflection.aio.ReflectionServicer([*reflected, reflection.SERVICE_NAME]))
+        bodies: dict[str, dict[str, _Body]] = {
+            service.full_name: {m.name: self._unary if m.name in UNARY else self._stream for m in service.methods}
             for service in SERVICES
+        }
+        for version in ("v1", "v1alpha"):
+            bodies[f"grpc.reflection.{version}.ServerReflection"] = {"ServerReflectionInfo": reflect}
+        return [
+            grpc.method_handlers_generic_handler(service, {name: self._handler(name, each[name]) for name in each})
+            for service, each in bodies.items()
         ]
 
-    def _handler(self, method: Any) -> Any:
-        if not method.client_streaming:
-            return grpc.unary_unary_rpc_method_handler(self.serving(method.name, self._unary))
-        if method.server_streaming:
-            return grpc.stream_stream_rpc_method_handler(self.serving(method.name, self._stream))
-        return grpc.stream_unary_rpc_method_handler(self.serving(method.name, self._upload))
-
-    def serving(self, method: str, body: _Body) -> Callable[[Any, Context], Awaitable[Any]]:
-        """Wrap a call's body in what every call gets: a token check, limits, status codes and a log line."""
-
-        async def serve(request: Any, context: Context) -> Any:
-            started, status, call = time.perf_counter(), "OK", None
-            exchange, peer = _Exchange(method, context, self._threads), context.peer()
+    def _handler(self, method: str, body: _Body) -> Any:
+        async def serve(_: Any, context: Context) -> None:
+            metadata: Any = context.invocation_metadata() or ()
+            authorization = next((value for key, value in metadata if key == "authorization"), "")
+            seconds = context.time_remaining()
+            seconds = None if seconds is None or seconds > _NO_DEADLINE_SECONDS else seconds
             try:
-                caller = self._gate.identify(context.invocation_metadata())
-                call = Call(caller, self._service.resources.budget, exchange.check, exchange.report)
-                if len(self._open) >= self._max_calls:
-                    raise LimitExceeded(f"the server has its limit of {self._max_calls} open calls: try again later")
-                self._open.add(exchange)
-                return await body(exchange, call, request)
+                async with self._core.admit(method, authorization, context.peer(), seconds) as exchange:
+                    try:
+                        return await body(exchange, context)
+                    except grpc.aio.BaseError:  # the client is gone
+                        raise asyncio.CancelledError from None
             except ServiceError as refusal:
-                status, details = refusal.status, str(refusal)
-            except (asyncio.CancelledError, grpc.aio.BaseError):
-                status = "DEADLINE_EXCEEDED" if context.time_remaining() == 0 else "CANCELLED"
-                raise
-            except Exception:
-                log.exception("%s failed", method)
-                status, details = "INTERNAL", "the server failed; its log has the cause"
-            finally:
-                self._end(exchange, call)
-                name = call.caller.name if call else ""
-                record = (
-                    exchange.method,
-                    status,
-                    time.perf_counter() - started,
-                    name,
-                    peer,
-                    call.dataset if call else "",
-                )
-                asyncio.get_running_loop().call_soon(self.telemetry.ended, *record)  # once the answer is on its way
-            return await context.abort(
-                grpc.StatusCode[status], details.encode()[:_DETAILS_BYTES].decode(errors="ignore"), _REFUSAL
-            )
+                code, trailer = grpc.StatusCode[refusal.status], _RETRY if isinstance(refusal, GaveWay) else _REFUSAL
+                details = str(refusal).encode()[:_DETAILS_BYTES].decode(errors="ignore")
+                refusal.__traceback__ = None  # whose frames hold the call's data, in a cycle
+            context.set_code(code)
+            context.set_details(details)
+            context.set_trailing_metadata(trailer)
+            return None
 
-        return serve
+        return grpc.stream_stream_rpc_method_handler(serve)
 
-    def _end(self, exchange: _Exchange, call: Call | None) -> None:
-        """A call's place and memory are free only when its thread has noticed the end."""
-
-        def free(_: object = None) -> None:
-            if call:
-                call.release()
-            self._open.discard(exchange)
-
-        exchange.ended = True
-        work, exchange.work = exchange.work, None
-        if work:
-            work.add_done_callback(free)
-        else:
-            free()
-
-    async def _unary(self, exchange: _Exchange, call: Call, data: bytes) -> bytes:
-        call.reserve(_MESSAGE_COPIES * len(data))
-        method = exchange.method
-
-        def answer(request: Any) -> bytes:
-            return chunked.whole(method, self._service.unary(method, request, call))
-
-        if len(data) <= _QUICK_BYTES and _is_quick(method, small := chunked.parse(method, data)):
-            return answer(small)
-        return await exchange.in_thread(lambda: answer(chunked.parse(method, data)))
-
-    async def _upload(self, exchange: _Exchange, call: Call, _: Any) -> bytes:
-        session = self._service.open(exchange.method, call)
-        while not (response := await self._next_answer(exchange, call, session, exchange.method)):
-            pass
-        return chunked.whole(exchange.method, response)
-
-    async def _stream(self, exchange: _Exchange, call: Call, _: Any) -> None:
-        method = exchange.method
-        is_chunked = method == "CallInChunks"
-        session = chunked.ChunkedCall(self._service, call) if is_chunked else self._service.open(method, call)
-        try:
-            while not session.finished:
-                if (response := await self._next_answer(exchange, call, session, method)) is not None:
-                    for piece in chunked.pieces(method, response):
-                        await self.unless_idle(exchange.context.write(piece))
-        finally:
-            if isinstance(session, chunked.ChunkedCall):
-                exchange.method = session.method or method
-
-    async def _next_answer(self, exchange: _Exchange, call: Call, session: Session, method: str) -> Any:
-        data = await self.unless_idle(exchange.context.read())
+    async def _receive(self, exchange: Exchange, context: Context, expected: int | None = None) -> bytes | None:
+        data = await exchange.receive(context.read, expected)
         if data is grpc.aio.EOF:
-            raise StreamCut("the stream ended before its commit, so it has no result and nothing was stored")
-        self._gate.identify(exchange.context.invocation_metadata())  # the token may have been revoked since
-        call.reserve(_MESSAGE_COPIES * len(data))
-        answer = exchange.in_thread(lambda: self._service.feed(session, chunked.parse(method, data)))
+            return None
+        if messages.is_compressed(data):
+            return await exchange.receive(
+                partial(exchange.run, partial(messages.inflated, data, self._core.message_bytes))
+            )
+        return data
+
+    def _cost(self, exchange: Exchange, request_type: Any, data: bytes) -> int:
+        return messages.cost(request_type, data, exchange.call.check, self._core.memory_bytes)
+
+    async def _unary(self, exchange: Exchange, context: Context) -> None:
+        method, request_type = exchange.name, METHODS[exchange.name].request
+        if (data := await self._receive(exchange, context)) is None:
+            raise InvalidInput("the call has no request")
+        answer = await exchange.unary(
+            method,
+            data,
+            partial(messages.parse, request_type),
+            lambda response: chunked.whole(method, chunked.serialised(response, exchange)),
+            partial(self._cost, exchange, request_type),
+        )
+        await exchange.send(context.write(answer), len(answer))
+
+    async def _stream(self, exchange: Exchange, context: Context) -> None:
+        method = exchange.name
+        feeder, expected = _Feeder(self._core, exchange), None
+        while not feeder.is_finished:
+            if (data := await self._receive(exchange, context, expected)) is None:
+                raise StreamCut("the stream ended before its commit, so it has no result and nothing was stored")
+            self._core.identify(exchange.authorization)  # the token may have been revoked since
+            expected = 2 * chunks.PART_BYTES if expected is None else feeder.largest_part(len(data))
+            work = exchange.run(partial(feeder.feed, data))
+            del data
+            pieces = await (self._with_progress(work, exchange, context) if feeder.has_progress else work)
+            del work
+            if pieces is not None:
+                held, size = 0 if feeder.is_finished else exchange.account.held, sum(map(len, pieces))
+                exchange.hold(held + size + 3 * min(size, chunks.WHOLE_BYTES))
+                for message in chunked.on_stream(method, pieces):
+                    await exchange.send(context.write(message), len(message))
+                pieces, message = None, b""
+                exchange.hold(held)
+
+    async def _with_progress(self, work: "asyncio.Future[Any]", exchange: Exchange, context: Context) -> Any:
         try:
-            while method == "StreamRetrieval" and not (await asyncio.wait([answer], timeout=_PROGRESS_SECONDS))[0]:
+            while not (await asyncio.wait([work], timeout=_PROGRESS_SECONDS))[0]:
                 if exchange.progress:
-                    progress = evaluation_pb2.Progress(done=exchange.progress[0], total=exchange.progress[1])
-                    message = evaluation_pb2.StreamRetrievalResponse(progress=progress)
-                    await self.unless_idle(exchange.context.write(message.SerializeToString()))
-            response = await answer
+                    done, total = exchange.progress
+                    message = METHODS[exchange.name].response(progress={"done": done, "total": total})
+                    await exchange.send(context.write(message.SerializeToString()), 0)
+            return work.result()
         finally:
-            answer.cancel()
-        call.reserve(-_MESSAGE_COPIES * len(data))
-        return response
+            work.cancel()
 
-    async def unless_idle(self, transfer: Awaitable[Any]) -> Any:
-        try:
-            async with asyncio.timeout(self._idle_seconds):
-                return await transfer
-        except TimeoutError:
-            raise LimitExceeded(f"the stream was idle for the server's limit of {self._idle_seconds:g} s") from None
+    async def _reflect(self, servicer: Any, exchange: Exchange, context: Context) -> None:
+        async def requests() -> AsyncIterator[Any]:
+            while (data := await self._receive(exchange, context)) is not None:
+                if len(data) > _REFLECTION_BYTES:
+                    raise InvalidInput("the request is too long to be one for reflection")
+                yield messages.parse(reflection_pb2.ServerReflectionRequest, data)
 
-    def close(self) -> None:
-        self._threads.shutdown()
+        async for response in servicer.ServerReflectionInfo(requests(), context):
+            await exchange.send(context.write(response.SerializeToString()), 0)
 
 
-def _is_quick(method: str, request: Any) -> bool:
-    """Whether a small request is sure to take less time than a hand-over to a thread is worth."""
-    if method not in ("EvaluateRetrieval", "EvaluateTracking"):
-        return method == "GetInfo"
-    options = request.options
-    if options.dataset or options.HasField("record") or options.HasField("bootstrap"):
-        return False
-    if method == "EvaluateRetrieval":
-        queries, gallery = request.arrays.query_codes.rows, request.arrays.gallery_codes.rows
-        return queries <= _QUICK_QUERIES and gallery <= _QUICK_GALLERY and len(options.top_k) <= _QUICK_CUTOFFS
-    if options.compare or options.allow_incomplete or options.protocol.lower() == "all":
-        return False
-    attributes = sum(len(sequence.attributes) for sequence in request.frames.sequences)
-    return len(request.frames.batches) <= _QUICK_BATCHES and attributes <= _QUICK_ATTRIBUTES
+class _Feeder:
+    """Takes a stream's messages to its session, on the call's thread."""
+
+    def __init__(self, core: Core, exchange: Exchange) -> None:
+        self._core, self._exchange, self._method = core, exchange, exchange.name
+        self._session: Session | None = None
+        self._largest = 0
+        self.is_finished = False
+        self.has_progress = "progress" in METHODS[self._method].response.DESCRIPTOR.fields_by_name
+
+    def largest_part(self, size: int) -> int:
+        self._largest = max(self._largest, size)
+        return self._largest
+
+    def feed(self, data: bytes) -> list[bytes] | None:
+        exchange, service, request_type = self._exchange, self._core.service, METHODS[self._method].request
+        cost = messages.cost(request_type, data, exchange.call.check, self._core.memory_bytes)
+        exchange.claim_message(len(data) + cost)
+        kept = 0
+        if self._session is None and self._method == "CallInChunks":
+            self._session = chunked.ChunkedCall(exchange, self._core.memory_bytes)
+        elif self._session is None:
+            self._session, kept = service.open(self._method, exchange.call), cost  # it keeps its options
+        response = service.feed(self._session, messages.parse(request_type, data))
+        pieces = None if response is None else chunked.serialised(response, exchange)
+        exchange.call.reserve(kept - len(data) - cost)
+        if self._session.finished:
+            self._session, self.is_finished = None, True
+        return pieces

@@ -3,39 +3,37 @@
 import asyncio
 import gc
 import logging
+import os
 import signal
 import ssl
-from collections.abc import AsyncIterator, Callable
+import sys
+from collections.abc import Awaitable, Callable
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import grpc
 import prometheus_client
-from grpc_health.v1 import health, health_pb2, health_pb2_grpc
-from grpc_reflection.v1alpha import reflection, reflection_pb2
+from grpc_health.v1 import health, health_pb2
 
 from scorewire.codec import addresses
 from scorewire.codec.services import SERVICES
-from scorewire_server import limits, machine
+from scorewire_server import machine
 from scorewire_server.errors import NotConfigured
 from scorewire_server.service.resources import Config
 from scorewire_server.service.service import Service
-from scorewire_server.serving import certificates, chunked, warm
+from scorewire_server.serving import certificates, warm, watchdog
 from scorewire_server.serving.access import Gate
 from scorewire_server.serving.adapter import Adapter
+from scorewire_server.serving.core import Core
+from scorewire_server.serving.health import Health
 from scorewire_server.serving.telemetry import JsonFormatter, log
 
-_GRACE_SECONDS = 8  # under the 10 s after which Docker kills
+_GRACE_SECONDS, _LAST_SECONDS = 8, 1  # together under the 10 s after which Docker kills
 _MAX_CALLS = 512  # a team's jobs, each with a stream or two
 _IDLE_SECONDS = 3600  # a person at a notebook, or a tracker between two long sequences
-_OPTIONS = [
-    ("grpc.so_reuseport", 0),  # otherwise two servers share a port silently
-    ("grpc.max_receive_message_length", limits.MAX_MESSAGE_BYTES),
-    ("grpc.keepalive_time_ms", 60_000),  # finds clients whose machine died
-    ("grpc.http2.max_pings_without_data", 0),
-    ("grpc.http2.min_ping_interval_without_data_ms", 20_000),  # below the clients' 60 s
-]
+_SWITCH_SECONDS = 0.001  # how long the event loop waits for Python's lock, each of the many times that it needs it
+_IDENTITY_AND_GZIP = 0b101
 
 
 @dataclass(frozen=True)
@@ -48,6 +46,12 @@ class Network:
     metrics: str | None = None
     health: str | None = None
     """A second port with health alone and no TLS, for probes that cannot be given a certificate."""
+    http: str | None = None
+
+
+class _Tls(NamedTuple):
+    for_grpc: grpc.ServerCredentials
+    for_http: ssl.SSLContext
 
 
 def serve(config: Config, network: Network, ready: Callable[[str], None]) -> None:
@@ -64,6 +68,8 @@ def serve(config: Config, network: Network, ready: Callable[[str], None]) -> Non
         max_calls=config.max_calls or _MAX_CALLS,
         idle_seconds=config.idle_seconds or _IDLE_SECONDS,
     )
+    watchdog.tame_allocator()
+    sys.setswitchinterval(_SWITCH_SECONDS)
     service = Service(config)
     try:
         asyncio.run(_run(service, network, ready))
@@ -72,42 +78,75 @@ def serve(config: Config, network: Network, ready: Callable[[str], None]) -> Non
 
 
 async def _run(service: Service, network: Network, ready: Callable[[str], None]) -> None:
-    config, stop = service.resources.config, asyncio.Event()
-    assert config.max_calls and config.idle_seconds
+    stop, loop = asyncio.Event(), asyncio.get_running_loop()
     for number in (signal.SIGTERM, signal.SIGINT):
-        asyncio.get_running_loop().add_signal_handler(number, stop.set)
-    exposed = not addresses.is_local(network.listen)
-    credentials = _credentials(config, network, exposed)
-    gate = Gate(service.resources, network.admin_token, exposed or network.behind_proxy)
-    adapter = Adapter(service, gate, config.max_calls, config.idle_seconds)
-    names = [each.full_name for each in SERVICES]
-    server = grpc.aio.server(handlers=[*adapter.handlers(), *_reflection(adapter, names)], options=_OPTIONS)
-    health_service = health.aio.HealthServicer()
-    address, servers = _bind(server, network.listen, credentials), [server]
+        signal.signal(number, lambda *_: loop.call_soon_threadsafe(stop.set))  # Windows has no add_signal_handler
+    exposed = [each for each in (network.listen, network.http) if each and not addresses.is_local(each)]
+    tls = _tls(service.resources.config, network, exposed)
+    core = Core(service, Gate(service.resources, network.admin_token, bool(exposed) or network.behind_proxy))
+    names, status = [each.full_name for each in SERVICES], Health()
+    handlers = [*Adapter(core).handlers([*names, health.SERVICE_NAME]), status.handler()]
+    servers = [grpc.aio.server(handlers=handlers, options=_options(core))]
+    address = _bind(servers[0], network.listen, tls.for_grpc if tls else None)
     if network.health:
-        servers.append(grpc.aio.server(options=_OPTIONS))
+        servers.append(grpc.aio.server(handlers=[status.handler()], options=_options(core, message_bytes=1024)))
         _bind(servers[-1], network.health, None)
-    for each in servers:
-        health_pb2_grpc.add_HealthServicer_to_server(health_service, each)
     if network.metrics:
-        _serve_metrics(network.metrics, adapter)
+        _serve_metrics(network.metrics, core)
 
     # Nothing is accepted until this is done, so a healthy server is a warm one.
     await asyncio.to_thread(warm.warm, service)
+    stops: list[Callable[[float], Awaitable[None]]] = [each.stop for each in servers]
+    if network.http:
+        from scorewire_server.web import server as web
+
+        http_address, stop_http = await web.start(
+            core, network.http, tls.for_http if tls else None, network.behind_proxy
+        )
+        stops.append(stop_http)
+        log.info({"message": "http", "address": http_address, "url": f"http{'s' * bool(tls)}://{http_address}/"})
     gc.freeze()  # what the imports left would otherwise be searched at every full collection
     for name in names:
-        await health_service.set(name, health_pb2.HealthCheckResponse.SERVING)
-    await asyncio.gather(*(each.start() for each in servers))
-    log.info({"message": "serving", "address": address, "tls": bool(credentials), "tokens": gate.asks_for_token})
-    ready(address)
-    await stop.wait()
-    await health_service.enter_graceful_shutdown()
-    await asyncio.gather(*(each.stop(_GRACE_SECONDS) for each in servers))
-    await asyncio.to_thread(adapter.close)
+        await status.servicer.set(name, health_pb2.HealthCheckResponse.SERVING)
+    async with asyncio.TaskGroup() as tasks:
+        patrol = tasks.create_task(core.patrol())
+        await asyncio.gather(*(each.start() for each in servers))
+        log.info({"message": "serving", "address": address, "tls": bool(tls), "tokens": core.asks_for_token})
+        ready(address)
+        await stop.wait()
+        await status.servicer.enter_graceful_shutdown()
+        await asyncio.wait(
+            [asyncio.ensure_future(each(_GRACE_SECONDS)) for each in stops], timeout=_GRACE_SECONDS + 0.3
+        )
+        has_stopped = await core.close(_LAST_SECONDS)
+        patrol.cancel()
     log.info("stopped")
+    if not has_stopped:  # Python would wait for the thread; the store loses nothing that it has acknowledged
+        os._exit(0)
 
 
-def _credentials(config: Config, network: Network, exposed: bool) -> grpc.ServerCredentials | None:
+def _options(core: Core, message_bytes: int | None = None) -> list[tuple[str, Any]]:
+    return [
+        ("grpc.so_reuseport", 0),  # otherwise two servers share a port silently
+        ("grpc.keepalive_time_ms", 60_000),  # finds clients whose machine died
+        ("grpc.http2.max_pings_without_data", 0),
+        ("grpc.http2.min_ping_interval_without_data_ms", 20_000),  # below the clients' 60 s
+        # The rest bounds what gRPC holds for clients that have not been admitted.
+        ("grpc.max_receive_message_length", message_bytes or core.message_bytes),
+        ("grpc.http2.bdp_probe", 0),  # which would let every call send many megabytes before it is read
+        ("grpc.http2.lookahead_bytes", min(max(core.memory_bytes // 8192, 32 << 10), 4 << 20)),
+        ("grpc.http2.max_frame_size", 1 << 20),
+        ("grpc.per_message_decompression", 0),
+        ("grpc.compression_enabled_algorithms_bitset", _IDENTITY_AND_GZIP),
+        ("grpc.server.max_pending_requests", 768),
+        ("grpc.server.max_pending_requests_hard_limit", 1024),
+        ("grpc.max_allowed_incoming_connections", min(core.max_connections, 1 << 20)),
+        ("grpc.server_handshake_timeout_ms", 20_000),
+        ("grpc.max_connection_idle_ms", 600_000),  # clients connect again by themselves
+    ]
+
+
+def _tls(config: Config, network: Network, exposed: list[str]) -> _Tls | None:
     certificate, key = network.tls_cert, network.tls_key
     if not (certificate or key or network.behind_proxy) and config.data_dir:
         made = certificates.paths(config.data_dir)
@@ -117,15 +156,16 @@ def _credentials(config: Config, network: Network, exposed: bool) -> grpc.Server
             raise NotConfigured("--tls-cert and --tls-key go together")
         if exposed and not network.behind_proxy:
             raise NotConfigured(
-                f"{network.listen} is reachable from other machines, so it needs TLS: give --tls-cert and --tls-key, "
+                f"{exposed[0]} is reachable from other machines, so it needs TLS: give --tls-cert and --tls-key, "
                 "make them with `scorewire init --data-dir DIR --host NAME`, or say --behind-proxy if a proxy ends TLS"
             )
         return None
+    context = ssl.create_default_context(ssl.Purpose.CLIENT_AUTH)
     try:
-        ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER).load_cert_chain(certificate, key, password="")
+        context.load_cert_chain(certificate, key, password="")
     except OSError as error:
         raise NotConfigured(f"{certificate} and {key} are not a PEM certificate and its key: {error}") from error
-    return grpc.ssl_server_credentials([(key.read_bytes(), certificate.read_bytes())])
+    return _Tls(grpc.ssl_server_credentials([(key.read_bytes(), certificate.read_bytes())]), context)
 
 
 def _bind(server: grpc.aio.Server, listen: str, credentials: grpc.ServerCredentials | None) -> str:
@@ -135,35 +175,15 @@ def _bind(server: grpc.aio.Server, listen: str, credentials: grpc.ServerCredenti
         raise NotConfigured(
             f"cannot listen on {listen}: the port is taken, or it is not this machine's HOST:PORT"
         ) from error
-    return listen if listen.startswith("unix:") else f"{listen.rpartition(':')[0]}:{port}"
+    return listen if listen.startswith(("unix:", "unix-abstract:")) else f"{listen.rpartition(':')[0]}:{port}"
 
 
-def _serve_metrics(address: str, adapter: Adapter) -> None:
+def _serve_metrics(address: str, core: Core) -> None:
     host, _, port = address.rpartition(":")
     try:
         http, _ = prometheus_client.start_http_server(
-            int(port), host.strip("[]") or "127.0.0.1", adapter.telemetry.registry
+            int(port), host.strip("[]") or "127.0.0.1", core.telemetry.registry
         )
     except (OSError, ValueError, OverflowError) as error:
         raise NotConfigured(f"cannot serve metrics on {address}: {error}") from error
     log.info({"message": "metrics", "port": http.server_port})
-
-
-def _reflection(adapter: Adapter, names: list[str]) -> list[grpc.GenericRpcHandler]:
-    """Reflection behind the token check. Its v1 and v1alpha messages are the same on the wire."""
-    servicer = reflection.aio.ReflectionServicer([*names, health.SERVICE_NAME, reflection.SERVICE_NAME])
-
-    async def reflect(exchange: Any, *_: Any) -> None:
-        async def requests() -> AsyncIterator[Any]:
-            while (request := await adapter.unless_idle(exchange.context.read())) is not grpc.aio.EOF:
-                yield chunked.parse_as(reflection_pb2.ServerReflectionRequest, request)
-
-        async for response in servicer.ServerReflectionInfo(requests(), exchange.context):
-            await adapter.unless_idle(exchange.context.write(response.SerializeToString()))
-
-    method = "ServerReflectionInfo"
-    handler: Any = grpc.stream_stream_rpc_method_handler(adapter.serving(method, reflect))
-    return [
-        grpc.method_handlers_generic_handler(f"grpc.reflection.{version}.ServerReflection", {method: handler})
-        for version in ("v1", "v1alpha")
-    ]

@@ -9,8 +9,6 @@ from typing import Any
 
 import prometheus_client as prometheus
 
-from scorewire_server.service.call import MemoryBudget
-
 log = logging.getLogger("scorewire")
 
 _BUCKETS = (0.001, 0.005, 0.025, 0.1, 0.5, 2.5, 10, 60, 300, 1800)
@@ -28,7 +26,9 @@ class JsonFormatter(logging.Formatter):
 
 
 class Telemetry:
-    def __init__(self, budget: MemoryBudget, open_calls: Callable[[], int]) -> None:
+    def __init__(
+        self, open_calls: Callable[[], int], waiting_calls: Callable[[], int], reserved_bytes: Callable[[], int]
+    ) -> None:
         registry = self.registry = prometheus.CollectorRegistry()
         prometheus.ProcessCollector(registry=registry)
         calls = prometheus.Counter("scorewire_calls", "Calls that ended.", ["method", "status"], registry=registry)
@@ -37,12 +37,14 @@ class Telemetry:
         )
         prometheus.Gauge("scorewire_open_calls", "Calls in progress.", registry=registry).set_function(open_calls)
         reserved = prometheus.Gauge("scorewire_reserved_bytes", "Memory that calls have claimed.", registry=registry)
-        reserved.set_function(lambda: budget.used)
+        reserved.set_function(reserved_bytes)
+        waiting = prometheus.Gauge("scorewire_waiting_calls", "Calls that wait for a place.", registry=registry)
+        waiting.set_function(waiting_calls)
         self._series: Callable[[str, str], Any] = cache(
             lambda method, status: (calls.labels(method, status), seconds.labels(method))
         )
 
-    def ended(self, method: str, status: str, seconds: float, caller: str, peer: str, dataset: str) -> None:
+    def ended(self, method: str, caller: str, dataset: str, status: str, seconds: float, peer: str) -> None:
         calls, durations = self._series(method, status)
         calls.inc()
         durations.observe(seconds)
