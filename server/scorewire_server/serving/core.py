@@ -78,21 +78,23 @@ class Core:
                 timer = loop.call_later(seconds, exchange.interrupt, DeadlineExceeded("the call's deadline passed"))
             await self._places.take(exchange.account)
             yield exchange
-        except (Exception, asyncio.CancelledError):
+        except (Exception, asyncio.CancelledError) as error:
             if exchange and exchange.interruption:
-                error = exchange.interruption
+                status = exchange.interruption.status
                 if task := asyncio.current_task():
                     task.uncancel()
-            elif isinstance(error, asyncio.CancelledError):
+                raise exchange.interruption from None
+            if isinstance(error, ServiceError):
+                status = error.status
+                raise
+            if isinstance(error, asyncio.CancelledError):
                 # The client's clock started a little before ours.
                 is_late = seconds is not None and time.perf_counter() - started > seconds - 0.05
                 status = "DEADLINE_EXCEEDED" if is_late else "CANCELLED"
                 raise
-            elif not isinstance(error, ServiceError):
-                log.exception("%s failed", name)
-                error = ServiceError("the server failed; its log has the cause")
-            status = error.status
-            raise error from None
+            log.exception("%s failed", name)
+            status = "INTERNAL"
+            raise ServiceError("the server failed; its log has the cause") from None
         finally:
             if timer:
                 timer.cancel()
