@@ -138,10 +138,10 @@ class Remote(Transport):
 
     def _error(self, failure: Any, control: Control) -> errors.ScorewireError:
         status, details = failure.code().name, failure.details() or ""
+        if status == "DEADLINE_EXCEEDED":
+            return control.overdue()
         if any(key == "scorewire-refusal" for key, _ in failure.trailing_metadata() or ()):
             _answered.add(self._endpoint.address)
-        elif status == "DEADLINE_EXCEEDED":
-            return control.overdue()
         elif status in ("UNAVAILABLE", "CANCELLED", "UNKNOWN") and not control.cancelled:
             hint = (
                 "over TLS (SCOREWIRE_CA names its certificate; --plaintext is for a server without one)"

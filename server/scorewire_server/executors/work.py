@@ -25,5 +25,6 @@ class Work(NamedTuple, Generic[Output]):
 class Waiting(Protocol):
     """The call that waits for a job."""
 
-    check: Callable[[], None]
-    aside: Callable[[], AbstractContextManager[None]]
+    def check(self) -> None: ...
+
+    def aside(self) -> AbstractContextManager[None]: ...

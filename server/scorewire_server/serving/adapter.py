@@ -55,7 +55,7 @@ class Adapter:
         async def serve(_: Any, context: Context) -> None:
             metadata: Any = context.invocation_metadata() or ()
             authorization = next((value for key, value in metadata if key == "authorization"), "")
-            seconds = context.time_remaining()
+            seconds: float | None = context.time_remaining()
             seconds = None if seconds is None or seconds > _NO_DEADLINE_SECONDS else seconds
             try:
                 async with self._core.admit(method, authorization, context.peer(), seconds) as exchange:

@@ -65,7 +65,8 @@ class MemoryBudget:
             self._accounts[account] = None
             room = self.inbound_limit - self.inbound if is_inbound else self.limit // 2 - self.used
             if is_trifle or (size <= room and not self._claims):
-                return self._add(account, size, is_inbound)
+                self._add(account, size, is_inbound)
+                return None
             claim = self._claims[account] = _Claim(account, size, is_inbound)
             self._share_out()
             return claim.granted if account in self._claims or claim.granted.exception() else None

@@ -188,11 +188,10 @@ def is_compressed(data: bytes) -> bool:
 def in_pieces(message: Any, check: Callable[[], None]) -> list[bytes]:
     """A large message's bytes, one inner message at a time. It takes the message apart."""
     pieces = []
-    for field in message.DESCRIPTOR.fields:
+    for field, value in message.ListFields():
         if not field.message_type or field.message_type.GetOptions().map_entry:
             continue
-        value = getattr(message, field.name)
-        parts = value if _is_repeated(field) else [value] * message.HasField(field.name)
+        parts = value if _is_repeated(field) else [value]
         for part in parts:
             inner = [part.SerializeToString()] if len(parts) > _MANY else in_pieces(part, check)
             pieces += [_encoded(field.number << 3 | _SIZED) + _encoded(sum(map(len, inner))), *inner]
