@@ -5,6 +5,7 @@ from xml.etree import ElementTree
 import numpy as np
 
 from scorewire.v1 import plots_pb2, retrieval_pb2, store_pb2, tracking_pb2
+from scorewire_server.plots.choices import chosen
 from scorewire_server.plots.selection import select_charts
 from scorewire_server.service.plotting import render, sources_of
 
@@ -62,14 +63,22 @@ def tracking(names=("KCF", "ECO"), protocol="otb", sequences=("Shaking", "Bolt")
     return result
 
 
+def summary(value, name="", figure="map", tags=None, **identity):
+    figures = [
+        {"name": figure, "label": "mAP", "value": value},
+        {"name": "error", "value": 1 - value, "lower_is_better": True},
+    ]
+    return {"name": name, "ranked_by": figure, "figures": figures, "tags": tags, "identity": identity}
+
+
 def run(name="baseline", author="ana", quality=0.8, figure="map"):
-    steps = [{"step": i, "figure": figure, "score": quality * (1 - 0.6 * 0.8**i)} for i in range(1, 21)]
+    steps = [{"step": i, "summary": summary(quality * (1 - 0.6 * 0.8**i), figure=figure)} for i in range(1, 21)]
     return store_pb2.Run(author=author, name=name, steps=steps)
 
 
 def charts(**fields):
     request = plots_pb2.PlotRequest(**fields)
-    return {chart.name: chart for chart in select_charts(sources_of(request), request.kinds)}
+    return {chart.name: chosen(chart, request) for chart in select_charts(sources_of(request), request.kinds)}
 
 
 def images(**fields):

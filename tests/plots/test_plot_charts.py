@@ -37,7 +37,7 @@ def test_retrieval_draws_what_the_data_allow():
 
 def test_retrieval_legend_gives_map_with_its_cut_off():
     chart = charts(retrieval=[method("", 0.5), method("CSQ"), method("CSQ")])["pr_by_rank"]
-    assert chart.legend_title == "Method [mAP@5000]"
+    assert chart.legend_heading == "Method [mAP@5000]"
     assert labels(chart) == ["method 1 [0.500]", "CSQ [0.800]", "CSQ (2) [0.800]"]
     chart = charts(retrieval=[method("a", top_k=10), method("b", top_k=20)])["pr_by_rank"]
     assert labels(chart) == ["a [mAP@10 0.800]", "b [mAP@20 0.800]"]
@@ -59,7 +59,7 @@ def test_each_plot_ranks_by_its_own_figure():
     drawn = charts(tracking=[first, second])
     assert labels(drawn["success"]) == ["ECO [0.700]", "TLD [0.691]", "KCF [0.400]"]
     assert labels(drawn["precision"]) == ["KCF [0.900]", "ECO [0.200]", "TLD"]
-    assert drawn["success"].title == "Success plots of TRE (otb)"
+    assert drawn["success"].title == "Success plots of TRE (otb protocol)"
 
 
 def test_default_benchmark_plots_follow_the_result():
@@ -86,9 +86,10 @@ def test_a_sequence_has_four_plots(sequences, asked):
     result = tracking(sequences=sequences, attributes=["IV"])
     result.trackers[0].sequences[-1].mean_center_error = 3.14
     drawn = charts(tracking=[result], sequence=asked)
-    assert list(drawn) == ["success", "precision", "overlap_by_frame", "error_by_frame"]
+    end = f"_{asked}" if asked else ""
+    assert list(drawn) == [kind + end for kind in ("success", "precision", "overlap_by_frame", "error_by_frame")]
     assert all("Shaking" in chart.title for chart in drawn.values())
-    assert labels(drawn["error_by_frame"])[0] == "KCF [3.1]"
+    assert labels(drawn["error_by_frame" + end])[0] == "KCF [3.1]"
 
 
 def test_frames_count_from_one_after_the_start():
@@ -106,10 +107,10 @@ def test_plain_draws_exact_steps():
 
 def test_runs_are_drawn_over_their_scored_steps():
     gappy = run("wide", "bo")
-    gappy.steps[0].ClearField("score")
+    gappy.steps[0].summary.ClearField("figures")
     chart = charts(runs=[gappy, run()])["steps"]
     assert (labels(chart), chart.y.label) == (["bo/wide", "ana/baseline"], "mAP")
-    assert corners(chart) == [(step.step, step.score) for step in gappy.steps[1:]]
+    assert corners(chart) == [(step.step, step.summary.figures[0].value) for step in gappy.steps[1:]]
 
 
 def test_thinning_keeps_spikes_gaps_and_ends():

@@ -13,8 +13,8 @@ from matplotlib.image import imread
 from plot_samples import TRACKERS, images, method, run, svg_texts, tracking
 
 from scorewire.v1 import plots_pb2
-from scorewire_server.plots import fonts
-from scorewire_server.plots.isolation import isolated_matplotlib
+from scorewire_server.plots.images import fonts
+from scorewire_server.plots.images.isolation import isolated_matplotlib
 from scorewire_server.service.plotting import render
 
 PNG, SVG, PDF = plots_pb2.IMAGE_FORMAT_PNG, plots_pb2.IMAGE_FORMAT_SVG, plots_pb2.IMAGE_FORMAT_PDF
@@ -79,7 +79,7 @@ def test_file_names_are_safe_and_unique():
     result = tracking(["a"], attributes=["../IV", "iv", "遮" * 200])
     result.trackers[0].ClearField("precision_curve")
     names = list(images(tracking=[result], format=SVG))
-    assert len({name.casefold() for name in names}) == 7
+    assert len({name.casefold() for name in names}) == 8
     assert all(re.fullmatch(r"[\w-]+\.svg", name) and len(name.encode()) < 255 for name in names)
 
 

@@ -22,6 +22,7 @@ class Line:
     merit: float | None = None  # higher is better; `top` keeps the best
     detail: str = ""  # tells apart several lines of one name, which share a colour
     joined: bool = True  # otherwise only its points are marked
+    spread: Floats | None = None  # the reach of each point's error bar, up and down
 
     @property
     def label(self) -> str:
@@ -50,6 +51,17 @@ class Axis:
     mirrored: bool = False  # values grow both ways from 0
     ticks: Mapping[float, str] = field(default_factory=dict)  # in place of the usual ones, as many as have room
 
+    @property
+    def ends(self) -> tuple[float, float]:
+        assert self.low is not None and self.high is not None, "`chosen` sets both"
+        return self.low, self.high
+
+    def shares(self, values: Floats) -> Floats:
+        """How far along the axis each value lies, from 0 to 1."""
+        low, high = self.ends
+        values = np.clip(values, low, high)
+        return np.log(values / low) / np.log(high / low) if self.log else (values - low) / (high - low)
+
 
 @dataclass(frozen=True)
 class Chart:
@@ -66,6 +78,11 @@ class Chart:
     radar: bool = False  # the ticks of x, which are 0, 1, 2 and so on, become spokes
     caveat: str = ""  # stands above the legend whatever the options
 
+    @property
+    def legend_heading(self) -> str:
+        heading = f"{self.legend_title} [{self.legend_figure}]" if self.legend_figure else self.legend_title
+        return f"{self.caveat}\n{heading.strip()}".strip()
+
 
 Builder = Callable[[], Iterable[Chart]]
 
@@ -81,6 +98,6 @@ class Source:
     names: Sequence[str]
     builders: Mapping[PlotKind, Builder]
     default_kinds: Sequence[PlotKind]
-    required_kinds: Sequence[PlotKind] = ()  # sound results always have the data for these
     prefix: str = ""  # of the charts' names
+    suffix: str = ""
     summaries: Mapping[str, Summary] = field(default_factory=dict)  # by name, to mark lines that are not comparable

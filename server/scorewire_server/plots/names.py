@@ -1,8 +1,8 @@
 """Users' text, made fit for a legend or a file name."""
 
 import re
+import zlib
 from collections.abc import Callable, Iterable, Sequence
-from itertools import zip_longest
 
 from scorewire_server import limits
 
@@ -16,20 +16,31 @@ def printable(text: str) -> str:
     return _UNPRINTABLE.sub(" ", text).strip()
 
 
-def line_names(names: Sequence[str], noun: str, owners: Sequence[str] = ()) -> list[str]:
-    """A different name for each line, as owner/name where it has an owner. An empty one becomes `noun` and a number."""
+def line_names(names: Sequence[str], noun: str) -> list[str]:
+    """A different name for each line. An empty one becomes `noun` and a number."""
     limits.check("lines in a plot", len(names), limits.MAX_PLOT_LINES)
-    filled = (
-        (f"{printable(owner)}/" if owner else "") + (printable(name) or f"{noun} {number}")
-        for number, (owner, name) in enumerate(zip_longest(owners, names, fillvalue=""), 1)
-    )
+    filled = (printable(name) or f"{noun} {number}" for number, name in enumerate(names, 1))
     return _numbered(filled, "{} ({})", key=str)
+
+
+def sentence(label: str) -> str:
+    """With a capital, unless it starts with a term such as mAP."""
+    return label[:1].upper() + label[1:] if label.partition(" ")[0].islower() else label
 
 
 def file_stems(names: Iterable[str]) -> list[str]:
     """Stems that are never paths, and stay different on a file system that ignores case."""
-    safe = (re.sub(r"[^\w-]+", "_", name).strip("_-") for name in names)
-    return _numbered((name.encode()[:_STEM_BYTES].decode(errors="ignore") for name in safe), "{}_{}", key=str.casefold)
+    return _numbered((_safe(name, _STEM_BYTES) for name in names), "{}_{}", key=str.casefold)
+
+
+def file_suffix(name: str) -> str:
+    """An ending that differs for different names, even between calls: one that had to be changed gets a checksum."""
+    safe = _safe(name, _STEM_BYTES // 2)
+    return f"_{safe}" if safe == name else f"_{safe}_{zlib.crc32(name.encode()) >> 16:04x}"
+
+
+def _safe(name: str, most_bytes: int) -> str:
+    return re.sub(r"[^\w-]+", "_", name).strip("_-").encode()[:most_bytes].decode(errors="ignore")
 
 
 def listing(names: Iterable[str]) -> str:

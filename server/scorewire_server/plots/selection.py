@@ -7,28 +7,29 @@ from scorewire.v1.plots_pb2 import PlotKind
 from scorewire_server import limits
 from scorewire_server.errors import InvalidInput, LimitExceeded
 from scorewire_server.plots.chart import Chart, MissingData, Source
+from scorewire_server.plots.comparability import marked
 
 
 def select_charts(sources: Sequence[Source], kinds: Sequence[PlotKind]) -> list[Chart]:
     """The charts of the kinds asked for, each of which some source must have; with none, all that the data allow."""
     asked = list(dict.fromkeys(kinds))
+    offered = dict.fromkeys(kind for source in sources for kind in source.builders)
     for kind in asked:
-        if kind not in sources[0].builders:
-            offered = ", ".join(map(_kind_name, sources[0].builders))
-            raise InvalidInput(f"plot kind {_kind_name(kind)} does not apply to these results; expected {offered}")
+        if kind not in offered:
+            expected = ", ".join(map(_kind_name, offered))
+            raise InvalidInput(f"plot kind {_kind_name(kind)} does not apply to these results; expected {expected}")
     charts: list[Chart] = []
     drawn: set[PlotKind] = set()
     reasons: dict[PlotKind, MissingData] = {}
     for source in sources:
-        for kind in asked or source.default_kinds:
+        for kind in filter(source.builders.__contains__, asked or source.default_kinds):
             try:
                 for chart in source.builders[kind]():
                     _check_room(charts)
-                    charts.append(replace(chart, name=source.prefix + chart.name))
+                    named = replace(chart, name=source.prefix + chart.name + source.suffix)
+                    charts.append(marked(named, source.summaries))
                     drawn.add(kind)
             except MissingData as reason:
-                if kind in source.required_kinds:
-                    raise
                 reasons.setdefault(kind, reason)
     for kind, cause in reasons.items():
         if not charts or (asked and kind not in drawn):

@@ -11,7 +11,7 @@ def by_frame(scores: TrackingScores, field: str, name: str) -> tuple[Floats, Flo
     """Run 0's values against frame numbers, which start from 1."""
     run = next((run for run in scores.per_frame if run.run == 0), None)
     if run is None:
-        raise MissingData(f"{name!r} has no per-frame values of run 0; score it with the per_frame option")
+        raise MissingData(f"{name!r} has no per-frame values of run 0; score it with `per_frame=True`")
     values = _values(run, field, name)
     return np.arange(len(values), dtype=np.float64) + run.start + 1, values
 

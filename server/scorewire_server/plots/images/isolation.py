@@ -11,10 +11,28 @@ import matplotlib
 
 _SETTINGS: dict[Any, Any] = {
     "text.parse_math": False,  # a name such as "$x$" is text
-    "text.hinting": "no_hinting",  # so that a text is as wide in a PNG as the layout measured it
+    "text.hinting": "no_hinting",  # so that a text is equally wide at every resolution
+    "agg.path.chunksize": 200,  # the rasteriser's memory grows with the length that it strokes at once
     "pdf.fonttype": 42,  # TrueType; conferences reject Type 3
     "svg.fonttype": "none",  # text, not outlines
     "svg.hashsalt": "scorewire",  # ids are random without one
+    "font.size": 8,
+    "axes.titlesize": 8,
+    "axes.formatter.useoffset": False,
+    **{f"{part}size": 7 for part in ("xtick.label", "ytick.label", "legend.font", "legend.title_font")},
+    **{
+        f"{axis}tick.major.{part}": size
+        for axis in "xy"
+        for part, size in (("size", 2.5), ("pad", 2.5), ("width", 0.6))
+    },
+    "xtick.minor.size": 1.2,
+    "xtick.minor.width": 0.4,
+    "legend.frameon": False,
+    "legend.borderpad": 0,
+    "legend.labelspacing": 0.35,
+    "legend.columnspacing": 1.2,
+    "legend.handlelength": 2.6,
+    "legend.handletextpad": 0.5,
     "axes.linewidth": 0.6,
     "axes.spines.top": False,
     "axes.spines.right": False,

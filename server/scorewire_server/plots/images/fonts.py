@@ -1,13 +1,9 @@
-"""The fonts that a text needs, and the room that it takes in them."""
+"""The fonts that a text needs."""
 
-import textwrap
-from dataclasses import dataclass
-from functools import cache, lru_cache
+from functools import cache
 from pathlib import Path
 
 from matplotlib import font_manager
-from matplotlib.font_manager import FontProperties
-from matplotlib.textpath import text_to_path
 
 _MAIN_FAMILY = "DejaVu Sans"  # comes with matplotlib, so a plot is the same on every machine
 # Starts of file names on Linux, Windows and macOS. Those before Noto have TrueType outlines and so come first:
@@ -25,42 +21,11 @@ _CJK_FILES = (
 )
 
 
-@dataclass(frozen=True)
-class Font:
-    families: tuple[str, ...]
-    size: float
-
-    @property
-    def properties(self) -> FontProperties:
-        return FontProperties(family=list(self.families), size=self.size)
-
-    @property
-    def line_height(self) -> float:
-        return 1.35 * self.size
-
-    def width(self, text: str) -> float:
-        """In points."""
-        return _width(self, text)
-
-    def wrap(self, text: str, width: float) -> list[str]:
-        """Rows no wider than `width`. Nothing is cut, since names often differ only in one place."""
-        rows = paragraphs = text.splitlines()
-        while (widest := max(map(self.width, rows), default=0)) > width and (longest := max(map(len, rows))) > 1:
-            length = max(1, int(longest * width / widest))
-            rows = [row for paragraph in paragraphs for row in textwrap.wrap(paragraph, length)]
-        return rows
-
-
 def families_for(text: str) -> tuple[str, ...]:
     covered = _main_characters()
     if all(ord(character) in covered for character in set(text) - {"\n"}):
         return (_MAIN_FAMILY,)
     return (_MAIN_FAMILY, *_cjk_families())
-
-
-@lru_cache(maxsize=4096)
-def _width(font: Font, text: str) -> float:
-    return float(text_to_path.get_text_width_height_descent(text, font.properties, ismath=False)[0])
 
 
 @cache
