@@ -13,7 +13,7 @@ from scorewire_server.plots.page import POINTS_PER_INCH, Page
 MAX_POINTS = 5_000_000  # in a call, once long lines are thinned
 MAX_MARKS = 300_000  # markers and bars on one plot
 MAX_PIXELS = 1_000_000_000  # in a call: 200 plots of the default size at 600 dpi
-MAX_INK = 30_000_000  # pixels of stroke on one PNG
+MAX_INK = 10_000_000  # pixels of stroke on one PNG
 MAX_CALL_INK = 10 * MAX_INK
 _POINTS_PER_MARK = 5
 _THIN_PIXELS = 8  # a stroke up to this width costs little more than a hairline

@@ -1,5 +1,6 @@
 """Draws a chart as an image file, with matplotlib's constrained layout. Lengths are in points."""
 
+import gc
 import io
 from collections.abc import Sequence
 from typing import Any
@@ -23,6 +24,7 @@ _EDGES = 12  # both together
 _BESIDE_AXES = 48  # the vertical axis's ticks and label, with the edges
 _BELOW_AXES = 34
 _SMALLEST_AXES = 36
+_LARGE_PIXELS = 4_000_000
 _SAVE_OPTIONS: dict[str, dict[str, Any]] = {
     "png": {"pil_kwargs": {"compress_level": 1}},
     "svg": {"metadata": {"Date": None}},
@@ -39,8 +41,9 @@ def draw(chart: Chart, pens: Sequence[Pen], page: Page) -> bytes:
         figure = build_figure(chart, pens, page)
         dpi = page.dpi if page.extension == "png" else POINTS_PER_INCH
         figure.savefig(file, format=page.extension, dpi=dpi, **_SAVE_OPTIONS[page.extension])
-        figure.clear()  # its cycles would keep the pixels until the next garbage collection
-        figure.canvas.__dict__.pop("renderer", None)
+    is_large = figure.bbox.width * figure.bbox.height * (dpi / POINTS_PER_INCH) ** 2 > _LARGE_PIXELS
+    del figure
+    gc.collect(2 if is_large else 1)  # a figure's cycles would keep its pixels, and a call may draw hundreds
     return file.getvalue()
 
 
