@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Collection, Sequence
+from functools import cache
 from typing import NamedTuple
 
 # Anyone may call a few sequences car1 or dog. It takes this many names, or the right number of attribute flags.
@@ -160,6 +161,7 @@ BENCHMARKS = (
 )
 
 
+@cache
 def known(field: str) -> tuple[str, ...]:
     """Every value that some benchmark has in a field. Other data sets copy these layouts, so all are looked for."""
     values = [getattr(row, field) for row in BENCHMARKS]

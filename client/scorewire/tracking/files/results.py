@@ -90,8 +90,9 @@ class ResultFinder:
         return InputError(f"{entry.path}: {what} named after a sequence of the truth ({some(self._names.names, 3)})")
 
     def _search(self, folder: Entry, origin: tuple[str, ...], depth: int) -> list[ResultFile]:
-        files = [file for file in folder.children() if not self._is_time_file(file)]
-        files = [file for file in files if os.path.abspath(file.path) not in self._truth_paths]
+        here = os.path.abspath(folder.path)
+        children = [entry for entry in folder.children() if f"{here}{os.sep}{entry.name}" not in self._truth_paths]
+        files = [file for file in children if not self._is_time_file(file)]
         candidates = [file for file in files if file.suffix in (*USUAL_SUFFIXES, ".mat")]
         found = self._among(candidates, folder, origin)
         if not found:
@@ -100,9 +101,8 @@ class ResultFinder:
             candidates += rarer if found else []
         matched = {result.file for result in found}
         self.unmatched += [file for file in candidates if file not in matched]
-        for entry in folder.children() if depth else ():
-            is_tracker = entry.is_folder and entry.name.lower() not in _NOT_TRACKERS
-            if is_tracker and os.path.abspath(entry.path) not in self._truth_paths:
+        for entry in children if depth else ():
+            if entry.is_folder and entry.name.lower() not in _NOT_TRACKERS:
                 found += self._search(entry, (*origin, entry.name), depth - 1)
         return found
 
