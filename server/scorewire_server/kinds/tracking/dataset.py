@@ -1,13 +1,16 @@
 """A benchmark's stored truth."""
 
 from collections.abc import Sequence
+from itertools import accumulate
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from scorewire.v1 import store_pb2, tracking_pb2
+from scorewire_server import limits
 from scorewire_server.errors import InvalidInput
-from scorewire_server.kinds.tracking.upload import HELD_ROW_BYTES, Upload
+from scorewire_server.kinds.tracking.limits import MAX_SEQUENCES
+from scorewire_server.kinds.tracking.upload import HELD_ROW_BYTES, SEQUENCE_BYTES, StoredTruth, Upload
 from scorewire_server.metrics.tracking.protocols import find_protocol
 from scorewire_server.metrics.tracking.truth import Truth
 from scorewire_server.service import checks
@@ -27,8 +30,7 @@ class Builder:
     def add(self, frames: tracking_pb2.Frames) -> None:
         if frames.batches:
             raise InvalidInput("a data set holds truth, and no tracker's batches")
-        for sequence in frames.sequences:
-            self._upload.add_sequence(sequence)
+        self._upload.describe(frames)
 
     def finish(self, commit: tracking_pb2.TrackingCommit) -> Contents:
         self._upload.check_totals(commit)
@@ -43,7 +45,11 @@ class Builder:
             {"name": each.name, "rows": each.rows, "attributes": each.attributes, "image_size": each.image_size}
             for each in sequences
         ]
-        description = {"protocol": self._protocol.name, "sequences": entries}
+        description: dict[str, Any] = {"protocol": self._protocol.name, "sequences": entries}
+        if self._upload.benchmark:
+            description["benchmark"] = self._upload.benchmark
+        if self._upload.has_flags and not any(flags.any() for flags in absent):
+            description["has_flags"] = True  # which the array cannot show
         return description, {"boxes": np.concatenate(boxes), "absent": np.concatenate(absent)}
 
 
@@ -54,18 +60,24 @@ def describe(description: dict[str, Any], message: store_pb2.Dataset) -> None:
     message.contents = f"{len(message.sequences):,} sequences, {message.frames:,} frames, protocol {message.protocol}"
 
 
-def truth(dataset: "Stored", chosen: Sequence[str], call: Call) -> list[Truth]:
-    entries = dataset.description["sequences"]
-    call.reserve(sum(33 * entry["rows"] + 1000 for entry in entries))
-    boxes, absent = dataset.array("boxes"), dataset.array("absent")
-    sequences, start = {}, 0
-    for entry in entries:
-        sequence = sequences[entry["name"]] = Truth(
-            entry["name"], tuple(entry["attributes"]), tuple(entry["image_size"])
-        )
-        sequence.append(boxes[start : start + entry["rows"]], absent[start : start + entry["rows"]])
-        start += entry["rows"]
+def truth(dataset: "Stored", chosen: Sequence[str], call: Call | None = None) -> StoredTruth:
+    """The chosen sequences, or all if none is. Without a call, nothing is charged for them."""
+    entries = {entry["name"]: entry for entry in dataset.description["sequences"]}
+    limits.check("chosen sequences", len(chosen), MAX_SEQUENCES)
     for name in chosen:
-        if checks.name("a sequence's name", name) not in sequences:
+        if checks.name("a sequence's name", name) not in entries:
             raise InvalidInput(f"the data set {dataset.name!r} has no sequence {name!r}")
-    return [sequences[name] for name in dict.fromkeys(chosen or sequences)]
+    if call:
+        call.reserve(sum(HELD_ROW_BYTES * entry["rows"] + SEQUENCE_BYTES for entry in entries.values()))
+    boxes, absent = dataset.array("boxes"), dataset.array("absent")
+    ends = dict(zip(entries, accumulate(entry["rows"] for entry in entries.values()), strict=True))
+    sequences = []
+    for position, name in enumerate(dict.fromkeys(chosen or entries)):
+        if call:
+            call.check()
+        entry, (width, height) = entries[name], entries[name]["image_size"]
+        sequences.append(Truth(name, tuple(entry["attributes"]), (float(width), float(height)), position))
+        rows = slice(ends[name] - entry["rows"], ends[name])
+        sequences[-1].append(boxes[rows], absent[rows])
+    has_flags = dataset.description.get("has_flags", False) or bool(absent.any())
+    return StoredTruth(sequences, dataset.description.get("benchmark", ""), has_flags)

@@ -1,6 +1,6 @@
 """A tracking call, from its options and frames to its result."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import replace
 
 import numpy as np
@@ -8,34 +8,40 @@ import numpy as np
 from scorewire.v1 import tracking_pb2 as pb
 from scorewire_server import limits
 from scorewire_server.errors import InvalidInput
-from scorewire_server.kinds.tracking import dataset, summary
-from scorewire_server.kinds.tracking import result as tracking_result
+from scorewire_server.kinds.tracking import dataset, notes, summary
 from scorewire_server.kinds.tracking.limits import MAX_THRESHOLDS
+from scorewire_server.kinds.tracking.result import Report
 from scorewire_server.kinds.tracking.upload import Upload
-from scorewire_server.metrics.tracking.engine import Engine
+from scorewire_server.metrics.tracking import formats
+from scorewire_server.metrics.tracking.engine import Engine, Settings
 from scorewire_server.metrics.tracking.protocols import PROTOCOLS, Protocol, find_protocol
+from scorewire_server.metrics.tracking.run import Run, RunInfo, Scratch
+from scorewire_server.metrics.tracking.truth import NO_FLAGS, Truth
 from scorewire_server.service import comparison, kinds, resampling
 from scorewire_server.service.kinds import Context
 
 PROTOCOL_NAMES = tuple(PROTOCOLS)
 
 _GRIDS = {"overlap_thresholds": "overlap_grid", "error_thresholds": "error_grid", "norm_error_thresholds": "norm_grid"}
-_RUN_BYTES = 1500
-_THRESHOLD_BYTES = 64  # a run's count, and its threshold and value in the result and on the wire
-_KEPT_FRAME_BYTES = 100
+_RUN_BYTES = 2000
+_BIN_BYTES = 4
+_KEPT_FRAME_BYTES = 24
+_KEPT_BATCH_BYTES = 200
 _FEW = 10
 
 
 def warm() -> None:
-    """The engine has no kernel to load."""
+    sequence, boxes = Truth("warm"), np.ones((1, 4))
+    sequence.append(boxes, NO_FLAGS)
+    Run(RunInfo("", ""), PROTOCOLS["plain"], sequence, False).score(boxes, boxes, NO_FLAGS, Scratch.new())
 
 
 class Evaluation:
     """One engine for each protocol asked for. Under "all", a protocol that refuses the input drops out."""
 
     def __init__(self, options: pb.TrackingOptions, context: Context) -> None:
-        resources, call = context.resources, context.call
-        self._options, self._call, self._dataset = options, call, context.dataset
+        call = context.call
+        self._options, self._call, self._dataset, self._is_sealed = options, call, context.dataset, context.is_sealed
         self._notes: list[str] = []
         self._resampling = resampling.settings_of(options.bootstrap, call)
         if options.sequences and not self._dataset:
@@ -47,30 +53,23 @@ class Evaluation:
         protocols = list(PROTOCOLS.values()) if self._is_all else [_with_grids(find_protocol(name), options)]
         if self._is_all:
             protocols[0] = _with_grids(protocols[0], options)
-        rules = {"first_run": options.first_run, "allow_incomplete": options.allow_incomplete}
-        self._engines = [
-            Engine(each, resources.count_aside, keep_frames=options.per_frame, **rules) for each in protocols
-        ]
-        self._run_bytes = sum(_RUN_BYTES + _THRESHOLD_BYTES * each.threshold_count for each in protocols)
+        settings = Settings(options.per_frame, options.first_run, options.allow_incomplete, context.is_sealed)
+        self._engines = [Engine(each, settings) for each in protocols]
+        self._running: dict[Engine, Report] = {}
+        self._run_bytes = sum(_RUN_BYTES + _BIN_BYTES * 3 * max(map(len, each.thresholds)) for each in protocols)
         stored = dataset.truth(self._dataset, options.sequences, call) if self._dataset else None
         self._upload = Upload(call, self._run_bytes, stored)
-        self._trackers: set[str] = set()
 
     def add(self, frames: pb.Frames) -> None:
-        for sequence in frames.sequences:
-            self._upload.add_sequence(sequence)
+        self._upload.describe(frames)
         for message in frames.batches:
             self._call.check()
             batch = self._upload.read_batch(message)
-            self._trackers.add(batch.info.tracker)
-            self._reserve_frames(len(batch.predicted))
+            if self._options.per_frame:
+                self._call.reserve((_KEPT_FRAME_BYTES * len(batch.predicted) + _KEPT_BATCH_BYTES) * len(self._engines))
             self._on_each(lambda engine: engine.add(*batch))  # noqa: B023
         for name in frames.finished:
             self._close(name)
-
-    def _reserve_frames(self, frames: int) -> None:
-        if self._options.per_frame:
-            self._call.reserve(_KEPT_FRAME_BYTES * (frames + 2) * len(self._engines))
 
     def _close(self, name: str) -> None:
         self._call.check()
@@ -96,46 +95,64 @@ class Evaluation:
 
     def finish(self, commit: pb.TrackingCommit | None, result: pb.TrackingResult) -> None:
         self._upload.check_totals(commit)
-        if not self._trackers:
+        if not self._engines[0].evaluations:
             raise InvalidInput("there are no predicted boxes to score")
         for name in self._upload.sequences:
             self._close(name)
         sequences = list(self._upload.sequences.values())
         self._on_each(lambda engine: engine.check_coverage(sequences, self._step))
-        self._fill(result, final=True)
+        self._check_formats(result)
+        if (self._options.HasField("bootstrap") or self._options.compare) and len(sequences) < _FEW:
+            self._notes.append(f"intervals and p-values resample sequences, and mean little with fewer than {_FEW}")
+        for engine, part in self._parts(result):
+            Report(engine, self._upload.sequences, self._call).fill_final(part)
+            if not self._upload.has_flags:
+                notes.say_flags_are_missing(part, engine.protocol, may_warn=not self._is_all)
+            summary.add(part, [self._truth_of(runs, engine.protocol) for runs in engine.runs.values()])
+            if self._is_all:
+                result.summaries.extend(part.summaries)
+            self._resample(part)
 
     def running(self, result: pb.TrackingResult) -> None:
-        self._fill(result, final=False)
+        for engine, part in self._parts(result):
+            if engine not in self._running:
+                self._running[engine] = Report(engine, self._upload.sequences, self._call)
+            self._running[engine].fill_running(part, self._options.running_changes)
 
     def trim(self, result: pb.TrackingResult) -> None:
         """A recorded result holds nothing more than the caller's."""
 
-    def _fill(self, result: pb.TrackingResult, final: bool) -> None:
-        self._on_each(Engine.flush)
-        attributes = len({name for sequence in self._upload.sequences.values() for name in sequence.attributes})
-        room = self._run_bytes * len(self._trackers) * (attributes + 1)
-        self._call.reserve(room)
-        result.protocol = "all"
+    def _parts(self, result: pb.TrackingResult) -> Iterator[tuple[Engine, pb.TrackingResult]]:
+        """Each engine, with the message for its figures."""
+        result.protocol, result.benchmark = "all", self._upload.benchmark
         result.notes.extend(self._notes)
-        if (self._options.HasField("bootstrap") or self._options.compare) and len(self._upload.sequences) < _FEW:
-            result.notes.append(f"intervals and p-values resample sequences, and mean little with fewer than {_FEW}")
         for engine in self._engines:
-            self._call.check()
-            part = result.protocols.add() if self._is_all else result
-            tracking_result.fill(part, engine, self._upload.sequences, with_frames=final)
-            if final:
-                summary.add(part, self._dataset.digest if self._dataset else "")
-                if self._is_all:
-                    result.summaries.extend(part.summaries)
-            if final and self._options.HasField("bootstrap"):
-                for tracker in part.trackers:
-                    ends = self._resampling.interval(summary.terms(tracker, part.definition))
-                    tracker.interval.CopyFrom(resampling.interval(ends, self._resampling))
-            if final and self._options.compare:
-                part.comparison.CopyFrom(
-                    comparison.in_pairs(kinds.find("tracking"), [part], self._resampling, self._call)
-                )
-        self._call.reserve(-room)
+            yield engine, result.protocols.add(benchmark=result.benchmark) if self._is_all else result
+
+    def _check_formats(self, result: pb.TrackingResult) -> None:
+        """The finding depends on the truth, so on a sealed data set it is a warning, which only administrators see."""
+        for tracker, by_sequence in self._engines[0].runs.items():
+            first_runs = [by_sequence[name][min(by_sequence[name])] for name in sorted(by_sequence)]
+            if finding := formats.misreading(first_runs):
+                if not (self._is_sealed or self._options.trust_formats):
+                    raise InvalidInput(f"{tracker}: {finding}")
+                result.warnings.append(f"{tracker}: {finding}")
+
+    def _truth_of(self, by_sequence: Mapping[str, Mapping[int, Run]], protocol: Protocol) -> summary.ScoredTruth:
+        """Where batches bring their own truth, each tracker may have been scored on another."""
+        first_runs = (runs[min(runs)].info for runs in by_sequence.values())
+        digests = ((self._upload.sequences[info.sequence], self._upload.digest(info)) for info in first_runs)
+        return summary.scored_truth(digests, protocol)
+
+    def _resample(self, result: pb.TrackingResult) -> None:
+        if self._options.HasField("bootstrap"):
+            for tracker in result.trackers:
+                ends = self._resampling.interval(summary.terms(tracker, result.definition))
+                tracker.interval.CopyFrom(resampling.interval(ends, self._resampling))
+        if self._options.compare:
+            result.comparison.CopyFrom(
+                comparison.in_pairs(kinds.find("tracking"), [result], self._resampling, self._call)
+            )
 
 
 def _with_grids(protocol: Protocol, options: pb.TrackingOptions) -> Protocol:

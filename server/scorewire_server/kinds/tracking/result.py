@@ -1,4 +1,4 @@
-"""An engine's figures as a result message, with their definition and notes."""
+"""An engine's figures as a result message."""
 
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
@@ -6,135 +6,146 @@ from functools import lru_cache
 from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from scorewire.v1 import tracking_pb2 as pb
+from scorewire_server.kinds.tracking import notes
+from scorewire_server.metrics.tracking import summary
 from scorewire_server.metrics.tracking.engine import Engine
 from scorewire_server.metrics.tracking.protocols import Protocol
+from scorewire_server.metrics.tracking.records import COUNTED_RULES, Floats
 from scorewire_server.metrics.tracking.run import Run
-from scorewire_server.metrics.tracking.summary import Figures, Summary
+from scorewire_server.metrics.tracking.summary import Figures, Sums
 from scorewire_server.metrics.tracking.truth import Truth
+from scorewire_server.service.call import Call
 
-# Every rule that a result counts. Those that touch every run alike have no note.
-_RULES = {
-    "first_frame_replaced": "",
-    "first_frame_dropped": "",
-    "rounded": "",
-    "clipped": "",
-    "prediction_copied": "{} lost boxes were replaced by the box before",
-    "prediction_missing": "{} frames have no usable prediction, and are left out of mean_center_error",
-    "invalid_truth": "{} frames have no valid truth, and {invalid}",
-    "absent": "{} frames are flagged absent, and {absent}",
-    "center_not_positive": "{} frames have a truth centre that is not positive, and count as precision hits",
-    "truth_trimmed": "{} leading rows of Tiger1's truth were dropped, to match results that start at its sixth",
-    "late_start": "{} leading rows of truth are not scored, because one-pass runs start after them",
-    "result_cut": "{} boxes beyond the end of the truth were cut",
-    "result_padded": "{} trailing frames with no target have no box",
-    "result_short": "{} frames are missing from short results, and miss every threshold",
-    "sequence_missing": "{} frames of sequences with no result were scored as all-zero boxes",
-    "later_run_ignored": "{} frames of runs after the first were ignored",
-}
-_CURVES = ("success", "precision", "normalised precision")
+_LEAST_COVERAGE = 0.5
+_NUMBERS_AT_ONCE = 32_768  # few enough to stay in the cache, and to leave the GIL to other threads often
+_SCORES_BYTES = 1000
+_THRESHOLD_BYTES = 64  # a threshold and its value: in the result, on the wire, and in the pieces that are sent
+_FRAME_BYTES = 100  # the same for a frame's three values
 
 
-def fill(result: pb.TrackingResult, engine: Engine, sequences: Mapping[str, Truth], with_frames: bool) -> None:
-    protocol = engine.protocol
-    result.protocol = protocol.name
-    definition = result.definition
-    definition.text, definition.pooled = protocol.text, protocol.pooled
-    definition.success_figure, definition.precision_figure, definition.norm_precision_figure = protocol.headlines
-    order = {name: position for position, name in enumerate(sequences)}
-    trackers_by_note = defaultdict(list)
-    for name, runs in engine.runs.items():
-        tracker = result.trackers.add(name=name, evaluation=engine.evaluations.get(name, "OPE"))
-        _fill_tracker(tracker, Summary(protocol, runs), protocol, order, sequences)
-        for sequence in tracker.sequences:
-            own = runs[sequence.name]
-            sequence.runs = len(own)
-            if with_frames:
-                _add_frames(sequence, own, protocol)
-        for rule in _RULES:
-            if frames := engine.rules[name][rule]:
-                tracker.rules.add(rule=rule, frames=frames)
-        for note in _notes(tracker, protocol):
-            trackers_by_note[note].append(name)
-    if len(kinds := sorted(set(engine.evaluations.values()))) > 1:
-        result.notes.append(
-            f"the trackers mix {' and '.join(kinds)} runs, whose figures cannot be compared; "
-            "`first_run=True` takes the one-pass run of TRE results"
-        )
-    for note, names in trackers_by_note.items():
-        result.notes.append(note if len(names) == len(engine.runs) else f"{', '.join(names)}: {note}")
+class Report:
+    """Sums up an engine's runs. One report gives either the final result, or running scores any number of times."""
 
+    def __init__(self, engine: Engine, sequences: Mapping[str, Truth], call: Call) -> None:
+        self._engine, self._protocol, self._sequences, self._call = engine, engine.protocol, sequences, call
+        self._sums: dict[str, Sums] = defaultdict(lambda: Sums(engine.protocol))
+        self._summed: dict[str, dict[str, Floats]] = defaultdict(dict)
+        """By tracker and sequence: the row that the running sums hold."""
+        self._scores_bytes = _SCORES_BYTES + _THRESHOLD_BYTES * self._protocol.threshold_count
+        self._reserved = 0
 
-def _fill_tracker(
-    tracker: pb.TrackingScores,
-    summary: Summary,
-    protocol: Protocol,
-    order: Mapping[str, int],
-    sequences: Mapping[str, Truth],
-) -> None:
-    carriers = defaultdict(list)
-    for row, name in enumerate(summary.names):
-        for attribute in sequences[name].attributes:
-            carriers[attribute].append(row)
-    attributes = sorted(carriers)
-    subsets = [range(len(summary.names)), *(carriers[attribute] for attribute in attributes)]
-    combined = [tracker, *(tracker.attributes.add(name=attribute) for attribute in attributes)]
-    _fill_rows(combined, summary.combine(subsets), protocol)
-    for message, subset in zip(combined, subsets, strict=True):
-        message.sequence_count = int(np.count_nonzero(summary.sequences.frames.take(subset)))
-    added = {
-        name: tracker.sequences.add(name=name, sequence_count=1)
-        for name in sorted(summary.names, key=order.__getitem__)
-    }
-    _fill_rows([added[name] for name in summary.names], summary.sequences, protocol)
+    def fill_final(self, result: pb.TrackingResult) -> None:
+        self._reserve(sum(map(len, self._engine.runs.values())))
+        for name, runs in self._engine.runs.items():
+            tracker = result.trackers.add(name=name)
+            for block, messages, rows in self._blocks(tracker, list(runs)):
+                _fill_rows(messages, self._sums[name].add(block, rows), self._protocol)
+                for sequence, message in zip(block, messages, strict=True):
+                    self._add_frames(message, runs[sequence.name])
+        self._fill_trackers(result)
+
+    def fill_running(self, result: pb.TrackingResult, only_changes: bool) -> None:
+        listed = {
+            name: list(self._engine.changed.pop(name, ()) if only_changes else runs)
+            for name, runs in self._engine.runs.items()
+        }
+        self._reserve(sum(map(len, listed.values())))
+        for name, changed in listed.items():
+            sums, summed = self._sums[name], self._summed[name]
+            for block, messages, rows in self._blocks(result.trackers.add(name=name), changed):
+                if again := [sequence for sequence in block if sequence.name in summed]:
+                    sums.add(again, np.array([summed[sequence.name] for sequence in again]), sign=-1)
+                self._call.reserve((len(block) - len(again)) * (rows[0].nbytes + 200))
+                summed.update((sequence.name, row.copy()) for sequence, row in zip(block, rows, strict=True))
+                _fill_rows(messages, sums.add(block, rows), self._protocol)
+        self._fill_trackers(result)
+
+    def _reserve(self, sequences: int) -> None:
+        """Claim the memory of a result, in the place of that of the one before."""
+        needed = self._scores_bytes * sequences
+        self._call.reserve(needed - self._reserved)
+        self._reserved = needed
+
+    def _blocks(self, tracker: pb.TrackingScores, names: list[str]) -> Iterator[tuple[list[Truth], list[Any], Floats]]:
+        """Add sequences to a tracker's message. Yields them in blocks, with their messages and `pooled_rows`."""
+        runs = self._engine.runs[tracker.name]
+        messages = {
+            name: tracker.sequences.add(name=name, sequence_count=1, runs=len(runs[name]))
+            for name in sorted(names, key=lambda name: self._sequences[name].position)
+        }
+        # Sorted, so that the order in which sequences arrived cannot reach the last bit of a sum.
+        ordered, size = sorted(names), max(1, _NUMBERS_AT_ONCE // self._protocol.threshold_count)
+        for start in range(0, len(ordered), size):
+            self._call.check()
+            block = ordered[start : start + size]
+            rows = summary.pooled_rows(self._protocol, [runs[name] for name in block])
+            yield [self._sequences[name] for name in block], [messages[name] for name in block], rows
+
+    def _add_frames(self, sequence: pb.TrackingScores, runs: Mapping[int, Run]) -> None:
+        for number in sorted(runs):
+            if (run := runs[number]).frames:
+                self._call.reserve(_FRAME_BYTES * run.scored)
+                frames = sequence.per_frame.add(run=number, start=run.start)
+                fields = frames.overlap, frames.center_error, frames.norm_center_error
+                for part in run.frames:
+                    self._call.check()
+                    for field, values in zip(fields[: max(2, len(self._protocol.grids))], part, strict=False):
+                        field.extend(values.tolist())
+
+    def _fill_trackers(self, result: pb.TrackingResult) -> None:
+        protocol, definition = self._protocol, result.definition
+        result.protocol, definition.text, definition.pooled = protocol.name, protocol.text, protocol.pooled
+        definition.success_figure, definition.precision_figure, definition.norm_precision_figure = protocol.headlines
+        notes.add_of_trackers(result, [self._fill_tracker(tracker) for tracker in result.trackers])
+
+    def _fill_tracker(self, tracker: pb.TrackingScores) -> list[str]:
+        """Returns its notes."""
+        self._call.check()
+        tracker.evaluation = self._engine.evaluations[tracker.name]
+        attributes, figures, support = self._sums[tracker.name].combined()
+        self._reserve(self._reserved // self._scores_bytes + 2 * (len(attributes) + 1))  # as sums, and as messages
+        messages = [tracker, *(tracker.attributes.add(name=attribute) for attribute in attributes)]
+        _fill_rows(messages, figures, self._protocol)
+        for message, count in zip(messages, support.of("success_auc").tolist(), strict=True):
+            message.sequence_count = int(count)
+        counts = {rule: figures.totals[rule][0] for rule in COUNTED_RULES}
+        for rule, frames in {**counts, "later_run_ignored": self._engine.ignored_frames[tracker.name]}.items():
+            if frames:
+                tracker.rules.add(rule=rule, frames=int(frames))
+        sequences = len(self._engine.runs[tracker.name])
+        return list(notes.of_tracker(tracker, self._protocol, sequences, timed=int(support.of("fps")[0])))
 
 
 def _fill_rows(messages: Sequence[Any], figures: Figures, protocol: Protocol) -> None:
-    thresholds = _thresholds(protocol, tuple(figures.curves))
-    for message, frames in zip(messages, figures.frames.tolist(), strict=True):
-        if frames:
-            message.MergeFromString(thresholds)
-            message.frames = int(frames)
-    for name, values in figures.numbers.items():
-        for message, value in zip(messages, values.tolist(), strict=True):
-            if value == value:  # NaN stays absent
-                setattr(message, name, value)
-    for name, rows in figures.curves.items():
-        for message, row in zip(messages, rows.tolist(), strict=True):
-            if message.frames:
-                getattr(message, name).value.extend(row)
+    """Setting hundreds of numbers one by one takes longer than scoring a sequence, so they are merged as bytes."""
+    layout = tuple((name, columns.stop - columns.start) for name, columns in figures.columns.items())
+    template, offsets = _template(protocol, layout)
+    serialised = np.tile(template, (len(messages), 1))
+    for offset, columns in zip(offsets, figures.columns.values(), strict=True):
+        values = figures.values[:, columns]
+        serialised[:, offset : offset + 8 * values.shape[1]].view("<f8")[:] = values
+    for message, row, frames in zip(messages, serialised, figures.totals["frames"].tolist(), strict=True):
+        message.MergeFromString(row.tobytes())
+        message.frames = int(frames)
+    for name in figures.columns:
+        for row in np.isnan(figures.of(name)).nonzero()[0].tolist():
+            messages[row].ClearField(name)
+    for row in (figures.of("error_coverage") < _LEAST_COVERAGE).nonzero()[0].tolist():
+        messages[row].error_is_sparse = True
 
 
 @lru_cache(maxsize=16)
-def _thresholds(protocol: Protocol, curves: tuple[str, ...]) -> bytes:
-    """Scores that hold only the curves' thresholds, which merge faster than they are filled in."""
-    grids: dict[str, Any] = {
-        name: {"threshold": grid.tolist()} for name, grid in zip(curves, protocol.grids, strict=True)
-    }
-    return pb.TrackingScores(**grids).SerializeToString()
-
-
-def _add_frames(sequence: pb.TrackingScores, runs: Mapping[int, Run], protocol: Protocol) -> None:
-    for number, run in sorted(runs.items()):
-        if run.frames:
-            overlap, error, norm_error = np.concatenate(run.frames, axis=1).tolist()
-            frames = sequence.per_frame.add(run=number, start=run.info.start, overlap=overlap, center_error=error)
-            if len(protocol.grids) > 1:
-                frames.norm_center_error.extend(norm_error)
-
-
-def _notes(tracker: pb.TrackingScores, protocol: Protocol) -> Iterator[str]:
-    effects = zip(protocol.invalid_effects or (), _CURVES, strict=False)
-    invalid = ", ".join(f"{effect} {curve}" for effect, curve in effects if effect != "scored")
-    fates = {
-        "invalid": invalid or ("are scored as given" if protocol.invalid_effects else "are left out"),
-        "absent": "miss every threshold" if protocol.absent == "miss" else "are left out",
-    }
-    for count in tracker.rules:
-        if template := _RULES[count.rule]:
-            yield template.format(f"{count.frames:,}", **fates)
-    if empty := len(tracker.sequences) - tracker.sequence_count:
-        yield f"{empty:,} sequences have no frame to score, and are left out of the means"
-    if untimed := tracker.HasField("fps") and sum(not sequence.HasField("fps") for sequence in tracker.sequences):
-        yield f"{untimed:,} sequences have no times, and are left out of fps"
+def _template(protocol: Protocol, layout: tuple[tuple[str, int], ...]) -> tuple[NDArray[np.uint8], list[int]]:
+    """Serialised scores that have these figures and curves, and the offset of each one's values."""
+    marks = [-np.pi * place for place in range(1, len(layout) + 1)]  # no threshold is negative
+    scores, grids = pb.TrackingScores(), iter(protocol.grids)
+    for (name, width), mark in zip(layout, marks, strict=True):
+        if name.endswith("_curve"):
+            getattr(scores, name).MergeFrom(pb.Curve(threshold=next(grids).tolist(), value=[mark] * width))
+        else:
+            setattr(scores, name, mark)
+    data = scores.SerializeToString()
+    return np.frombuffer(data, np.uint8), [data.index(np.array(mark, "<f8").tobytes()) for mark in marks]

@@ -1,9 +1,9 @@
 """What a member may give and see on a sealed tracking data set."""
 
-OPTIONS = ("first_run",)
+OPTIONS = ("first_run", "running_changes", "trust_formats")
 RESULT_FIELDS = (
-    "protocol",
-    *(f"definition.{name}" for name in ("text", "success_figure", "precision_figure", "norm_precision_figure")),
-    *(f"trackers.{name}" for name in ("name", "evaluation", "success_auc", "precision_at_20")),
+    *("protocol", "benchmark", "definition.text", "definition.pooled"),
+    *(f"definition.{name}" for name in ("success_figure", "precision_figure", "norm_precision_figure")),
+    *("trackers.name", "trackers.evaluation", "trackers.success_auc", "trackers.precision_at_20"),
 )
 DATASET_FIELDS = ("contents", "sequences", "frames")

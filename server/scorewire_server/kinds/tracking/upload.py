@@ -9,46 +9,69 @@ import numpy as np
 
 from scorewire.codec import arrays as codec
 from scorewire.codec import enums
+from scorewire.v1 import arrays_pb2
 from scorewire.v1 import tracking_pb2 as pb
 from scorewire_server import limits
 from scorewire_server.errors import InvalidInput
 from scorewire_server.kinds.tracking.limits import MAX_ATTRIBUTES, MAX_FRAMES, MAX_RUNS, MAX_SEQUENCES
-from scorewire_server.metrics.tracking.geometry import Floats, Mask
-from scorewire_server.metrics.tracking.run import Boxes, RunInfo
-from scorewire_server.metrics.tracking.truth import Truth
+from scorewire_server.metrics.tracking.records import Boxes, Floats, Mask
+from scorewire_server.metrics.tracking.run import RunInfo
+from scorewire_server.metrics.tracking.truth import FRAMES_AT_ONCE, NO_FLAGS, Digest, Truth, is_tiger1
 from scorewire_server.service import checks
 from scorewire_server.service.call import Call
 
-_SEQUENCE_BYTES = 1000  # what Python needs to hold a sequence, or a part of its truth, at all
+SEQUENCE_BYTES = 1500  # what Python needs to hold a sequence, or a part of its truth, at all
 HELD_ROW_BYTES = 66  # a box and a flag, in their parts and joined
+_TIGER1_RUNS = 4  # Tiger1's boxes are kept until its end, and weigh as much as this many more runs
+_UNPACKED_TIMES = 6  # the bytes of 16-bit boxes, as they are read and converted from another format
 
 
 class Batch(NamedTuple):
     info: RunInfo
     sequence: Truth
     predicted: Boxes
-    own_truth: tuple[Boxes, Mask | None] | None
+    own_truth: tuple[Boxes, Mask] | None
     seconds: Floats | None
 
 
 @dataclass
 class _Progress:
     info: RunInfo
+    digest: Digest
+    """That of its truth, held or its own."""
     frames: int = 0
 
 
+class StoredTruth(NamedTuple):
+    sequences: Sequence[Truth]
+    benchmark: str
+    has_flags: bool
+
+
 class Upload:
-    def __init__(self, call: Call, run_bytes: int = 0, stored: Sequence[Truth] | None = None) -> None:
+    def __init__(self, call: Call, run_bytes: int = 0, stored: StoredTruth | None = None) -> None:
         """`run_bytes` is the memory that each run will take, and `stored` a data set's truth."""
-        self.sequences = {sequence.name: sequence for sequence in stored or ()}
+        sequences, self.benchmark, self.has_flags = stored or StoredTruth((), "", False)
+        self.sequences = {sequence.name: sequence for sequence in sequences}
         self._call, self._run_bytes, self._is_stored = call, run_bytes, stored is not None
         self._runs: dict[tuple[str, str, int], _Progress] = {}
         self._started: set[str] = set()
         self._finished: set[str] = set()
         self._attributes: set[str] = set()
-        self._predicted_rows = self._held_rows = 0
+        self._predicted_rows = self._held_rows = self._unpacking_bytes = 0
 
-    def add_sequence(self, message: pb.Sequence) -> None:
+    def describe(self, frames: pb.Frames) -> None:
+        """Take all of a message but its batches, and the sequences that it finishes."""
+        self.benchmark = checks.name("a benchmark's name", frames.benchmark) or self.benchmark
+        for sequence in frames.sequences:
+            self._call.check()
+            self._add_sequence(sequence)
+
+    def digest(self, info: RunInfo) -> Digest:
+        run = self._runs.get((info.tracker, info.sequence, info.number))
+        return run.digest if run else self.sequences[info.sequence].digest
+
+    def _add_sequence(self, message: pb.Sequence) -> None:
         name = message.name
         if self._is_stored:
             raise InvalidInput("a call that names a data set takes its truth from there, and sends no sequences")
@@ -58,16 +81,18 @@ class Upload:
         if message.first_frame != sequence.rows:
             raise _out_of_order(f"the truth of {name}", message.first_frame, sequence.rows)
         if message.HasField("truth"):
-            boxes, absent = _read_truth(f"the truth of {name}", message)
+            boxes, absent = self._read_truth(f"the truth of {name}", message)
             if not len(boxes):
                 raise InvalidInput(f"the truth of {name} is empty")
             self._held_rows += len(boxes)
             limits.check("rows of truth", self._held_rows, MAX_FRAMES)
-            self._call.reserve(HELD_ROW_BYTES * len(boxes) + _SEQUENCE_BYTES)
+            self._call.reserve(HELD_ROW_BYTES * len(boxes) + SEQUENCE_BYTES * bool(sequence.rows))
+            sequence.box_format = _format(message.truth)
             sequence.append(boxes, absent)
 
     def _describe(self, message: pb.Sequence) -> Truth:
         limits.check("sequences", len(self.sequences) + 1, MAX_SEQUENCES)
+        limits.check("attributes", len(message.attributes), MAX_ATTRIBUTES)
         name, attributes = checks.name("a sequence's name", message.name), tuple(dict.fromkeys(message.attributes[:]))
         if not self._attributes.issuperset(attributes):
             self._attributes.update(checks.name("an attribute's name", attribute) for attribute in attributes)
@@ -75,8 +100,8 @@ class Upload:
         width, height = message.image_width, message.image_height
         if not (0 <= width < math.inf and 0 <= height < math.inf):
             raise InvalidInput(f"the image size of {name} must be finite and not negative, unlike {width} x {height}")
-        self._call.reserve(_SEQUENCE_BYTES + 300 * len(attributes))
-        self.sequences[name] = Truth(name, attributes, (width, height))
+        self._call.reserve(SEQUENCE_BYTES + 300 * len(attributes))
+        self.sequences[name] = Truth(name, attributes, (width, height), len(self.sequences))
         return self.sequences[name]
 
     def read_batch(self, message: pb.FrameBatch) -> Batch:
@@ -86,16 +111,17 @@ class Upload:
             raise InvalidInput(f"{info} has a batch after the sequence was declared finished")
         if message.first_frame != progress.frames:
             raise _out_of_order(f"a batch of {info}", message.first_frame, progress.frames)
-        predicted = codec.read_boxes(f"the prediction of {info}", message.predicted)
+        predicted = self._read_boxes(f"the prediction of {info}", message.predicted)
         own_truth = None
         if sequence.rows and (message.HasField("truth") or message.absent):
             raise InvalidInput(f"a batch of {info} brings truth, but the server holds that sequence's")
         if not sequence.rows:
-            own_truth = _read_truth(f"the truth of {sequence.name}", message)
+            own_truth = self._read_truth(f"the truth of {sequence.name}", message)
             if len(own_truth[0]) != len(predicted):
                 raise InvalidInput(
                     f"a batch of {info} has {len(predicted)} boxes, but its truth has {len(own_truth[0])}"
                 )
+            progress.digest.add(*own_truth)
         progress.frames += len(predicted)
         self._predicted_rows += len(predicted)
         limits.check("frames", self._predicted_rows + self._held_rows, MAX_FRAMES)
@@ -104,23 +130,46 @@ class Upload:
 
     def _open(self, message: pb.FrameBatch) -> _Progress:
         limits.check("runs", len(self._runs) + 1, MAX_RUNS)
+        tracker, name = checks.name("a tracker's name", message.tracker) or "tracker", message.sequence
+        if name not in self.sequences and self._is_stored:
+            checks.name("a sequence's name", name)
+            raise InvalidInput(f"{tracker} on {name}: that is not one of the data set's chosen sequences")
+        sequence = self.sequences.get(name) or self._describe(pb.Sequence(name=name))
         info = RunInfo(
-            checks.name("a tracker's name", message.tracker) or "tracker",
-            checks.name("a sequence's name", message.sequence),
+            tracker,
+            sequence.name,
             message.run,
             enums.name_of(pb.RunKind, message.kind).upper() if message.kind else "OPE",
             message.start,
             message.length if message.HasField("length") else None,
             message.converted,
             message.fps if message.HasField("fps") else None,
+            (_format(message.predicted), sequence.box_format if sequence.rows else _format(message.truth)),
         )
-        if info.sequence not in self.sequences:
-            if self._is_stored:
-                raise InvalidInput(f"{info}: that is not one of the data set's chosen sequences")
-            self._describe(pb.Sequence(name=info.sequence))
-        self._call.reserve(self._run_bytes)
-        self._started.add(info.sequence)
-        return self._runs.setdefault((info.tracker, info.sequence, info.number), _Progress(info))
+        self._call.reserve(self._run_bytes * (1 + _TIGER1_RUNS * is_tiger1(name)))
+        self._started.add(sequence.name)
+        progress = _Progress(info, sequence.digest if sequence.rows else Digest(name))
+        return self._runs.setdefault((tracker, sequence.name, info.number), progress)
+
+    def _read_boxes(self, name: str, message: arrays_pb2.Boxes) -> Boxes:
+        if message.rows > FRAMES_AT_ONCE and (needed := _UNPACKED_TIMES * message.ByteSize()) > self._unpacking_bytes:
+            self._call.reserve(2 * (needed - self._unpacking_bytes))  # for a batch's boxes, and for its truth
+            self._unpacking_bytes = needed
+        return codec.read_boxes(name, message)
+
+    def _read_truth(self, name: str, message: pb.Sequence | pb.FrameBatch) -> tuple[Boxes, Mask]:
+        boxes = self._read_boxes(name, message.truth)
+        self.has_flags |= message.has_flags or bool(message.absent)
+        if not message.absent:
+            return boxes, NO_FLAGS
+        if len(message.absent) > len(boxes):
+            raise InvalidInput(f"{name} flags {len(message.absent)} rows as absent, but has {len(boxes)} rows")
+        rows = np.fromiter(message.absent, np.int64, len(message.absent))
+        if rows.max() >= len(boxes):
+            raise InvalidInput(f"{name} flags row {rows.max()} as absent, but has {len(boxes)} rows")
+        absent = np.zeros(len(boxes), bool)
+        absent[rows] = True
+        return boxes, absent
 
     def finish_sequence(self, name: str) -> Truth | None:
         """The sequence, unless it was finished before."""
@@ -146,16 +195,8 @@ class Upload:
                 raise InvalidInput(f"{run.info} declares {run.info.length} frames, but {run.frames} came")
 
 
-def _read_truth(name: str, message: pb.Sequence | pb.FrameBatch) -> tuple[Boxes, Mask | None]:
-    boxes = codec.read_boxes(name, message.truth)
-    if not message.absent:
-        return boxes, None
-    rows = np.array(message.absent, np.int64)
-    if rows.max() >= len(boxes):
-        raise InvalidInput(f"{name} flags row {rows.max()} as absent, but has {len(boxes)} rows")
-    absent = np.zeros(len(boxes), bool)
-    absent[rows] = True
-    return boxes, absent
+def _format(message: arrays_pb2.Boxes) -> str:
+    return enums.name_of(arrays_pb2.BoxFormat, message.format) if message.format else "xywh"
 
 
 def _out_of_order(what: str, first_frame: int, expected: int) -> InvalidInput:

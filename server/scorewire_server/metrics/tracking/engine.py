@@ -2,103 +2,104 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Callable
+from typing import NamedTuple
 
 import numpy as np
 
 from scorewire_server.errors import InvalidInput
-from scorewire_server.metrics.tracking import geometry
-from scorewire_server.metrics.tracking.frames import Aside, FrameQueue
-from scorewire_server.metrics.tracking.geometry import Floats, Mask
 from scorewire_server.metrics.tracking.protocols import Protocol
-from scorewire_server.metrics.tracking.run import FRAMES, Boxes, Run, RunInfo
-from scorewire_server.metrics.tracking.truth import Truth
+from scorewire_server.metrics.tracking.records import Boxes, Floats, Mask
+from scorewire_server.metrics.tracking.run import Run, RunInfo, Scratch
+from scorewire_server.metrics.tracking.truth import TIGER1_LEAD, TIGER1_ROWS, Truth, is_tiger1
 
-# OTB's Tiger1 has five rows of truth before the frame on which trackers start.
-_TIGER1_ROWS, _TIGER1_LEAD = 354, 5
 _NAMES_SHOWN = 5
+_TOO_LONG = 1.5  # times the truth's length, from which a result is of another video or frame rate, and is not cut
+_TIGER1_TRIMMED = TIGER1_ROWS - TIGER1_LEAD
 
 BeforeFilling = Callable[[int], None]
 """Told how many missing frames are about to be made up, and may raise to stop that."""
 
 
+class Settings(NamedTuple):
+    keep_frames: bool = False
+    first_run: bool = False
+    allow_incomplete: bool = False
+    is_sealed: bool = False
+    """Every run must cover its whole sequence, and no refusal may depend on the truth's boxes."""
+
+
 class Engine:
     """The caller keeps each run's batches in order, and closes every sequence before `check_coverage`."""
 
-    def __init__(
-        self,
-        protocol: Protocol,
-        aside: Aside,
-        *,
-        keep_frames: bool = False,
-        first_run: bool = False,
-        allow_incomplete: bool = False,
-    ) -> None:
-        self.protocol = protocol
+    def __init__(self, protocol: Protocol, settings: Settings) -> None:
+        self.protocol, self._settings = protocol, settings
         self.runs: dict[str, dict[str, dict[int, Run]]] = {}
         """By tracker, sequence and number."""
-        self.rules: dict[str, Counter[str]] = defaultdict(Counter)
-        """By tracker: the frames that each rule touched."""
+        self.changed: dict[str, set[str]] = defaultdict(set)
+        """By tracker: the sequences whose totals have changed since the caller last emptied this."""
+        self.ignored_frames: Counter[str] = Counter()
+        """By tracker: those of runs after the first, where only that is scored."""
         self.evaluations: dict[str, str] = {}
-        self._keep_frames, self._first_run, self._allow_incomplete = keep_frames, first_run, allow_incomplete
-        self._queue = FrameQueue(protocol, aside)
+        self._scratch = Scratch.new()
         self._by_sequence: dict[str, list[Run]] = defaultdict(list)
+        self._tiger1_boxes: dict[Run, Boxes] = {}
 
     def add(
         self,
         info: RunInfo,
         sequence: Truth,
         predicted: Boxes,
-        own_truth: tuple[Boxes, Mask | None] | None,
+        own_truth: tuple[Boxes, Mask] | None,
         seconds: Floats | None,
     ) -> None:
-        only_first = self._first_run or (info.kind == "TRE" and not self.protocol.takes_robustness_runs)
         run = self.runs.get(info.tracker, {}).get(info.sequence, {}).get(info.number)
         if run is None:
+            only_first = self._settings.first_run or (info.kind == "TRE" and not self.protocol.takes_robustness_runs)
             self._check_kind(info, only_first)
             if only_first and info.number:
-                self.rules[info.tracker]["later_run_ignored"] += len(predicted)
+                self.ignored_frames[info.tracker] += len(predicted)
                 return
             run = self._open(info, sequence)
+        self.changed[info.tracker].add(info.sequence)
         run.received += len(predicted)
         if seconds is not None:
             run.add_seconds(seconds)
-        first = run.info.start + run.scored
-        truth, absent = own_truth or sequence.frames(first, first + len(predicted))
-        self._queue.add(run, predicted, truth, absent)
-
-    def flush(self) -> None:
-        """Score the frames that are queued. Totals are up to date only after this."""
-        self._queue.flush()
+        if run in self._tiger1_boxes:
+            self._add_to_tiger1(run, sequence, predicted)
+        else:
+            first = run.start + run.scored
+            run.score(predicted, *(own_truth or sequence.frames(first, first + len(predicted))), self._scratch)
 
     def close(self, sequence: Truth, before_filling: BeforeFilling) -> None:
         """Apply the length rules to a sequence's runs."""
         for run in self._by_sequence.pop(sequence.name, ()):
             if sequence.rows:
+                self.changed[run.info.tracker].add(sequence.name)
                 self._close(run, sequence, before_filling)
 
     def check_coverage(self, sequences: list[Truth], before_filling: BeforeFilling) -> None:
         """Refuse to average over a subset of the sequences."""
-        for tracker in self.rules:
+        for tracker in self.evaluations:
             by_sequence = self.runs.setdefault(tracker, {})
             missing = [sequence for sequence in sequences if sequence.name not in by_sequence]
-            if missing and not (self._allow_incomplete and all(sequence.rows for sequence in missing)):
+            if missing and not (self._settings.allow_incomplete and all(sequence.rows for sequence in missing)):
                 names = ", ".join(sequence.name for sequence in missing[:_NAMES_SHOWN])
                 more = f" and {len(missing) - _NAMES_SHOWN} more" if len(missing) > _NAMES_SHOWN else ""
-                raise InvalidInput(
-                    f"{tracker} has no result for {names}{more}; choose a subset with `sequences`, "
+                advice = (
+                    "; choose a subset with `sequences`, "
                     "or score what is missing as failure with `allow_incomplete=True`"
                 )
+                raise InvalidInput(f"{tracker} has no result for {names}{more}{advice * (not self._settings.is_sealed)}")
             for sequence in missing:
                 before_filling(sequence.rows)
                 run = self._open(RunInfo(tracker, sequence.name), sequence)
-                self._queue.add(run, np.broadcast_to(0.0, (sequence.rows, 4)), *sequence.frames())
-                self.rules[tracker]["sequence_missing"] += sequence.rows
-        self.flush()
+                run.score(np.broadcast_to(0.0, (sequence.rows, 4)), *sequence.frames(), self._scratch)
+                run.count("sequence_missing", sequence.rows)
         for sequence in sequences:
             if not sequence.rows:
                 self._check_same_frames(sequence.name)
         for tracker, by_sequence in self.runs.items():
-            if not any(run.totals[FRAMES] for runs in by_sequence.values() for run in runs.values()):
+            if not any(run.state.totals["frames"][0] for runs in by_sequence.values() for run in runs.values()):
                 raise InvalidInput(f"{tracker} has no frame that the {self.protocol.name} protocol scores")
 
     def _check_same_frames(self, sequence: str) -> None:
@@ -106,7 +107,8 @@ class Engine:
         lengths = {tracker: max(run.scored for run in runs[sequence].values()) for tracker, runs in self.runs.items()}
         if not max(lengths.values()):
             raise InvalidInput(f"the sequence {sequence} is empty")
-        if len(set(lengths.values())) > 1:
+        distinct = set(lengths.values())
+        if len(distinct) > 1 and not (is_tiger1(sequence) and distinct == {TIGER1_ROWS, _TIGER1_TRIMMED}):
             counts = ", ".join(f"{tracker} has {frames}" for tracker, frames in lengths.items())
             raise InvalidInput(f"the trackers differ in their number of frames on {sequence}: {counts}")
 
@@ -117,57 +119,78 @@ class Engine:
                 "only the otb protocol scores it, and not with `first_run=True`"
             )
         kind = "OPE" if only_first else info.kind
-        known = self.evaluations.setdefault(info.tracker, kind)
-        if known != kind:
-            raise InvalidInput(
-                f"{info} is {kind} but its other results are {known}; score them apart, "
-                "or take the one-pass run of TRE results with `first_run=True`"
-            )
+        advice = "take the one-pass run of TRE results with `first_run=True`"
+        if self._settings.is_sealed and kind != "OPE":
+            raise InvalidInput(f"{info} is {kind}, but a sealed data set takes only one-pass results; {advice}")
+        if (known := self.evaluations.setdefault(info.tracker, kind)) != kind:
+            raise InvalidInput(f"{info} is {kind} but its other results are {known}; score them apart, or {advice}")
 
     def _open(self, info: RunInfo, sequence: Truth) -> Run:
         sequence.check_fits(self.protocol)
-        if sequence.rows and (start := self._start(info, sequence)) != info.start:
-            info = info._replace(start=start)
-        run = Run(info, self.protocol, sequence.image_size, self.rules[info.tracker], self._keep_frames)
+        run = Run(info, self.protocol, sequence, self._settings.keep_frames)
+        if is_tiger1(sequence.name) and sequence.rows in (TIGER1_ROWS, _TIGER1_TRIMMED):
+            self._tiger1_boxes[run] = np.zeros((0, 4))
+        elif sequence.rows:
+            self._check_start(run, sequence, usual_start=0)
         self.runs.setdefault(info.tracker, {}).setdefault(info.sequence, {})[info.number] = run
         self._by_sequence[info.sequence].append(run)
         return run
 
-    def _start(self, info: RunInfo, sequence: Truth) -> int:
-        """The row of held truth that belongs to the run's first box."""
-        if sequence.name.casefold() == "tiger1" and info.length is not None:
-            lengths, trimmed = (sequence.rows, info.start + info.length), _TIGER1_ROWS - _TIGER1_LEAD
-            if lengths == (_TIGER1_ROWS, trimmed):
-                self.rules[info.tracker]["truth_trimmed"] += _TIGER1_LEAD
-                return info.start + _TIGER1_LEAD
-            if lengths == (trimmed, _TIGER1_ROWS):
-                if info.start < _TIGER1_LEAD:  # cutting the end would pair every box with the wrong frame
-                    raise InvalidInput(
-                        f"{info} has {info.length} boxes, but the truth has {trimmed} and so lacks its first five rows"
-                    )
-                return info.start - _TIGER1_LEAD
-        if info.start >= sequence.rows:
-            raise InvalidInput(f"{info} starts {info.start} rows into a truth of {sequence.rows}")
-        is_tiger1_lead = sequence.name.casefold() == "tiger1" and info.start == _TIGER1_LEAD
-        if info.start and not is_tiger1_lead and (info.kind == "OPE" or not info.number):
-            self.rules[info.tracker]["late_start"] += info.start
-        return info.start
+    def _check_start(self, run: Run, sequence: Truth, usual_start: int) -> None:
+        info = run.info
+        if run.start >= sequence.rows:
+            raise InvalidInput(f"{info} starts {run.start} rows into a truth of {sequence.rows}")
+        if run.start not in (0, usual_start) and (info.kind == "OPE" or not info.number):
+            if self._settings.is_sealed:
+                raise InvalidInput(f"{info} starts {run.start} rows late, but a sealed data set is scored whole")
+            run.count("late_start", run.start)
+
+    def _add_to_tiger1(self, run: Run, sequence: Truth, predicted: Boxes) -> None:
+        """Only its length tells at which row a run of Tiger1 starts. Until that is known, running scores guess it."""
+        held = self._tiger1_boxes[run]
+        boxes = self._tiger1_boxes[run] = np.concatenate([held, predicted[: TIGER1_ROWS - len(held)]])
+        starts_at_top = sequence.rows == TIGER1_ROWS and np.array_equal(boxes[:1], sequence.frames(0, 1)[0])
+        likely = TIGER1_ROWS if starts_at_top and run.received != _TIGER1_TRIMMED else _TIGER1_TRIMMED
+        self._align_tiger1(run, sequence, max(run.info.start + (run.info.length or run.received), likely))
+
+    def _align_tiger1(self, run: Run, sequence: Truth, end: int) -> None:
+        """Score a run afresh. `end` is its length plus its start, which counts from the truth with its lead."""
+        shift = sequence.rows - end if end in (TIGER1_ROWS, _TIGER1_TRIMMED) else 0
+        run.restart(max(0, run.info.start + shift))
+        run.count("truth_trimmed", max(0, shift))
+        boxes = self._tiger1_boxes[run]
+        run.score(boxes, *sequence.frames(run.start, run.start + len(boxes)), self._scratch)
+
+    def _close_tiger1(self, run: Run, sequence: Truth) -> None:
+        end = run.info.start + run.received
+        if (sequence.rows, end) == (_TIGER1_TRIMMED, TIGER1_ROWS) and run.info.start < TIGER1_LEAD:
+            raise InvalidInput(  # cutting the end would pair every box with the wrong frame
+                f"{run.info} has {run.received} boxes, but the truth has {sequence.rows} "
+                "and so lacks its first five rows"
+            )
+        self._align_tiger1(run, sequence, end)
+        self._check_start(run, sequence, usual_start=sequence.rows - _TIGER1_TRIMMED)
+        del self._tiger1_boxes[run]
 
     def _close(self, run: Run, sequence: Truth, before_filling: BeforeFilling) -> None:
-        received, wanted = run.received, sequence.rows - run.info.start
-        rules = self.rules[run.info.tracker]
+        if run in self._tiger1_boxes:
+            self._close_tiger1(run, sequence)
+        received, wanted = run.received, sequence.rows - run.start
         if received == wanted:
             return
         mismatch = f"{run.info} has {received} boxes, but the truth has {wanted}"
         if received > wanted:
+            if run.start + received >= _TOO_LONG * sequence.rows:
+                raise InvalidInput(f"{mismatch}; a result so much longer is of another video or frame rate")
             if not self.protocol.cuts_longer:
                 raise InvalidInput(f"{mismatch}; the {self.protocol.name} protocol does not cut a longer result")
-            rules["result_cut"] += received - wanted
+            run.count("result_cut", received - wanted)
         else:
-            truth, absent = sequence.frames(run.info.start + received)
-            harmless = received and geometry.has_nan_or_is_empty(truth.T).all()
-            if not (harmless or self._allow_incomplete):
+            truth, absent = sequence.frames(run.start + received)
+            has_no_target = np.isnan(truth).any(axis=1) | (truth[:, 2:] <= 0).any(axis=1)
+            is_harmless = received and not self._settings.is_sealed and has_no_target.all()
+            if not (is_harmless or self._settings.allow_incomplete):
                 raise InvalidInput(mismatch)
-            rules["result_padded" if harmless else "result_short"] += len(truth)
+            run.count("result_padded" if is_harmless else "result_short", len(truth))
             before_filling(len(truth))
-            self._queue.add(run, None, truth, absent)
+            run.score(None, truth, absent, self._scratch)

@@ -1,116 +1,106 @@
-"""Overlap and centre error of box pairs.
+"""Overlap and centre errors of two boxes, for the kernels.
 
-`pairs` is 2 x 4 x frames: prediction and truth, each as rows of x, y, w, h. Integer boxes often land exactly on a
-threshold, so each formula keeps its toolkit's order of operations.
+Boxes in whole pixels often land exactly on a threshold, so each formula keeps its toolkit's order of operations.
 """
 
-from functools import cache
+import math
+from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
-Floats = NDArray[np.float64]
-Mask = NDArray[np.bool_]
+from scorewire_server.metrics.jit import helper, inlined
+from scorewire_server.metrics.tracking.records import Flaw
 
-MOST_FRAMES = 49_152
-"""That these functions take at once."""
+Box = tuple[float, float, float, float]
 
-
-def at_least(values: Floats, floor: float, out: Floats | None = None) -> Floats:
-    """max(values, floor), where NaN gives the floor."""
-    return np.fmax(values, _filled(floor, values.shape[-1]), out=out)
+# numba reads no class attribute.
+_ANY_NAN, _ALL_NAN, _INFINITE = Flaw.ANY_NAN, Flaw.ALL_NAN, Flaw.INFINITE
+_ZERO_SIZE, _NEGATIVE_SIZE, _CORNER_NOT_POSITIVE = Flaw.ZERO_SIZE, Flaw.NEGATIVE_SIZE, Flaw.CORNER_NOT_POSITIVE
 
 
-def _filled(value: float, size: int) -> Floats:
-    """NumPy's minimum and maximum are three times faster against an array than against a number."""
-    return _constant(value)[:size]
+@inlined
+def is_flawless(box: Box) -> bool:
+    """A quick test that most boxes pass: no flaw, and so large that the centre is positive under any protocol."""
+    x, y, w, h = box
+    return (x > 0) & (y > 0) & (w >= 1) & (h >= 1) & ((x + y) + (w + h) < math.inf)
 
 
-@cache
-def _constant(value: float) -> Floats:
-    return np.full(MOST_FRAMES, value, np.float64)
+@helper
+def flaws(box: Box) -> int:
+    x, y, w, h = box
+    return (
+        _ANY_NAN * ((x != x) | (y != y) | (w != w) | (h != h))
+        | _ALL_NAN * ((x != x) & (y != y) & (w != w) & (h != h))
+        | _INFINITE * ((abs(x) == math.inf) | (abs(y) == math.inf) | (abs(w) == math.inf) | (abs(h) == math.inf))
+        | _ZERO_SIZE * ((w == 0) | (h == 0))
+        | _NEGATIVE_SIZE * ((w < 0) | (h < 0))
+        | _CORNER_NOT_POSITIVE * ((x <= 0) | (y <= 0))
+    )
 
 
-def overlap_of_pixels(pairs: Floats) -> Floats:
-    """IoU-M, the MATLAB toolkits' form: a box's last pixel is x + w - 1, and min and max ignore NaN."""
-    ends = pairs[:, :2] + pairs[:, 2:]
-    sides = np.fmin(ends[0], ends[1])
-    sides -= 1
-    sides -= np.fmax(pairs[0, :2], pairs[1, :2])
-    sides += 1
-    return _over_union(at_least(sides, 0, out=sides), pairs, 0)
+@inlined
+def _lesser(a: float, b: float, ignores_nan: bool) -> float:
+    """MATLAB's min ignores a NaN, and NumPy's passes it on."""
+    return a if (a < b) | ((b != b) if ignores_nan else (a != a)) else b
 
 
-def overlap_of_areas(pairs: Floats, epsilon: float = 0) -> Floats:
-    """IoU-P, the Python toolkits' form: a box ends at x + w, and `epsilon` is added to the union."""
-    ends = pairs[:, :2] + pairs[:, 2:]
-    sides = np.minimum(ends[0], ends[1])
-    sides -= np.maximum(pairs[0, :2], pairs[1, :2])
-    overlap = _over_union(np.maximum(sides, _filled(0, sides.shape[1]), out=sides), pairs, epsilon)
-    return np.minimum(overlap, _filled(1, len(overlap)), out=overlap)
+@inlined
+def _greater(a: float, b: float, ignores_nan: bool) -> float:
+    return a if (a > b) | ((b != b) if ignores_nan else (a != a)) else b
 
 
-def _over_union(sides: Floats, pairs: Floats, epsilon: float) -> Floats:
-    shared: Floats = sides[0] * sides[1]
-    areas = pairs[:, 2] * pairs[:, 3]
-    union = areas[0] + areas[1]
-    union -= shared
-    if epsilon:
-        union += epsilon
-    shared /= union
-    return shared
+@inlined
+def _shared_length(start: float, size: float, other_start: float, other_size: float, counts_pixels: bool) -> float:
+    end = _lesser(start + size, other_start + other_size, counts_pixels)
+    begin = _greater(start, other_start, counts_pixels)
+    return _greater(((end - 1) - begin) + 1 if counts_pixels else end - begin, 0.0, counts_pixels)
 
 
-def centers(pairs: Floats, inset: float) -> Floats:
-    """x + (w - inset) / 2, as 2 x 2 x frames."""
-    middle = pairs[:, 2:] - inset
-    middle *= 0.5
-    middle += pairs[:, :2]
-    return middle
+@inlined
+def overlap(box: Box, truth: Box, counts_pixels: bool, union_epsilon: float) -> float:
+    """Intersection over union. With `counts_pixels`, as in the MATLAB toolkits, a box's last pixel is x + w - 1."""
+    width = _shared_length(box[0], box[2], truth[0], truth[2], counts_pixels)
+    shared = width * _shared_length(box[1], box[3], truth[1], truth[3], counts_pixels)
+    ratio = shared / (((box[2] * box[3] + truth[2] * truth[3]) - shared) + union_epsilon)
+    return 1.0 if (ratio > 1) & (not counts_pixels) else ratio
 
 
-def length(offsets: Floats, out: Floats) -> None:
-    """The root of the sum of two squares, which differs from `hypot` in the last bit. Overwrites `offsets`."""
-    offsets *= offsets
-    np.sqrt(np.add(offsets[0], offsets[1], out=out), out=out)
+@inlined
+def center(start: float, size: float, inset: float) -> float:
+    return (size - inset) * 0.5 + start
 
 
-def clipped(pairs: Floats, bounds: Floats) -> Floats:
-    """GOT-10k's clipping: the corner moves into the image, then the size shrinks to fit. `bounds` is 2 x frames."""
-    corners = np.clip(pairs[:, :2], 0, bounds)
-    return np.concatenate([corners, np.clip(pairs[:, 2:], 0, bounds - corners)], axis=1)
+@inlined
+def norm_size(size: float, epsilon: float, floor: float) -> float:
+    return _greater(size + epsilon, floor, np.bool_(True))  # type: ignore[arg-type]
 
 
-# Tests on 4 x frames boxes, from which the protocols pick their rules.
+@inlined
+def norm_offset(position: float, true_position: float, size: float, divides_offset: bool) -> float:
+    return (position - true_position) / size if divides_offset else position / size - true_position / size
 
 
-def has_nan(boxes: Floats) -> Mask:
-    return np.isnan(boxes.min(axis=0))
+@inlined
+def length(across: float, down: float) -> float:
+    """The root of the sum of two squares, which differs from `hypot` in the last bit."""
+    return math.sqrt(across * across + down * down)
 
 
-def is_empty(boxes: Floats) -> Mask:
-    return np.fmin(boxes[2], boxes[3]) <= 0
+@inlined
+def _within(value: float, bound: float) -> float:
+    low = 0.0 if value < 0 else value
+    return low if (low < bound) | (low != low) else bound
 
 
-def is_no_box(boxes: Floats) -> Mask:
-    return ~np.isfinite(boxes).all(axis=0) | is_empty(boxes)
+@helper
+def adjusted(box: Box, rules: Any, image_size: tuple[float, float]) -> Box:
+    """Rounded half to even, or clipped as in GOT-10k: the corner moves into the image, then the size shrinks to fit."""
+    if rules.rounds:
+        return np.rint(box[0]), np.rint(box[1]), np.rint(box[2]), np.rint(box[3])
+    x, y = _within(box[0], image_size[0]), _within(box[1], image_size[1])
+    return x, y, _within(box[2], image_size[0] - x), _within(box[3], image_size[1] - y)
 
 
-def is_not_all_positive(boxes: Floats) -> Mask:
-    return ~(boxes.min(axis=0) > 0)
-
-
-def is_all_nan_or_empty(boxes: Floats) -> Mask:
-    return np.isnan(boxes).all(axis=0) | is_empty(boxes)
-
-
-def has_nan_or_is_empty(boxes: Floats) -> Mask:
-    return has_nan(boxes) | is_empty(boxes)
-
-
-def has_zero_size(boxes: Floats) -> Mask:
-    return (boxes[2] == 0) | (boxes[3] == 0)
-
-
-def has_nan_or_negative_size(boxes: Floats) -> Mask:
-    return has_nan(boxes) | (np.fmin(boxes[2], boxes[3]) < 0)
+@inlined
+def differs(a: Box, b: Box) -> bool:
+    return (abs(a[0] - b[0]) > 0) | (abs(a[1] - b[1]) > 0) | (abs(a[2] - b[2]) > 0) | (abs(a[3] - b[3]) > 0)

@@ -1,23 +1,18 @@
 """Each protocol as a row of rules for the one engine."""
 
-from collections.abc import Callable
 from dataclasses import dataclass, field, replace
-from functools import cached_property, partial
+from functools import cached_property
 from typing import Literal
 
 import numpy as np
 
 from scorewire_server.errors import InvalidInput
-from scorewire_server.metrics.tracking import geometry
-from scorewire_server.metrics.tracking.geometry import Floats, Mask
+from scorewire_server.metrics.tracking.records import Flaw, Floats
 
-BoxTest = Callable[[Floats], Mask]
 Effect = Literal["scored", "hit", "miss"]
 
 # The thresholds behind the single figures of the success, precision and normalised precision curves.
 NAMED_THRESHOLDS = ((0.5, 0.75), (20.0,), (0.2,))
-# The ranges of the plain protocol's exact precision areas.
-ERROR_RANGES = (50.0, 0.5)
 
 _STEPS = np.arange(21)
 _GRID_NUMPY: Floats = np.multiply(_STEPS, 0.05)
@@ -27,40 +22,56 @@ _GRID_TORCH = np.where((_STEPS == 13) | (_STEPS == 15), np.nextafter(_GRID_NUMPY
 
 @dataclass(frozen=True, eq=False)
 class Protocol:
+    """How a toolkit scores. A rule about boxes is the `Flaw`s that it applies to, and 0 where there is no such rule."""
+
     name: str
     text: str
-    """Stored runs are grouped by it, so rewording it needs a migration."""
-    overlap: Callable[[Floats], Floats]
     overlap_grid: Floats
     error_grid: Floats = field(default_factory=lambda: np.arange(51.0))
     norm_grid: Floats = field(default_factory=lambda: np.arange(51) / 100)
     success_includes_threshold: bool = False
     area: Literal["exact", "mean", "trapezoid"] = "mean"
 
+    counts_pixels: bool = False
+    """Overlap is computed as in the MATLAB toolkits, where a box's last pixel is x + w - 1."""
+    union_epsilon: float = 0
     center_inset: float = 1
-    norm_size: Callable[[Floats], Floats] = lambda size: size
-    norm_divides: Literal["centers", "offset"] = "centers"
+    """A centre is x + (w - center_inset) / 2."""
+    norm_epsilon: float = 0
+    norm_floor: float = -np.inf
+    """Normalised errors are in units of max(size + norm_epsilon, norm_floor)."""
+    norm_divides_offset: bool = False
+    """Centres are subtracted and then divided by that unit, and not the other way round."""
 
     rounds: bool = False
     clips: bool = False
-    first_frame: Literal["kept", "truth", "dropped"] = "truth"
+    replaces_first_frame: bool = True
+    drops_first_frame: bool = False
 
-    refused_prediction: BoxTest | None = None
-    copied_prediction: BoxTest | None = None
+    refused_prediction: int = 0
+    copied_prediction: int = 0
+    """Such a box is replaced by the one before it."""
     copies_converted: bool = True
-    missed_prediction: BoxTest | None = None
+    missed_prediction: int = 0
 
-    invalid_truth: BoxTest = geometry.is_not_all_positive
+    invalid_truth: int = Flaw.NOT_ALL_POSITIVE
     invalid_effects: tuple[Effect, Effect, Effect] | None = None
     """On the three curves. None leaves the frame out."""
     hit_if_center_not_positive: bool = False
     absent: Literal["ignored", "miss", "left_out"] = "miss"
+    needs_flags: Literal["never", "on some benchmarks", "always"] = "never"
+    """Whether the toolkit's figures can be had only with absent flags."""
 
     cuts_longer: bool = False
     takes_robustness_runs: bool = False
     pooled: bool = False
     headlines: tuple[str, str, str] = ("success_auc", "precision_at_20", "norm_precision_at_20")
     """The figure for each curve's legend. Without one for precision, there is only the success curve."""
+
+    ignores_absent = property(lambda self: self.absent == "ignored")
+    leaves_out_absent = property(lambda self: self.absent == "left_out")
+    leaves_out_invalid = property(lambda self: self.invalid_effects is None)
+    has_exact_areas = property(lambda self: self.area == "exact")
 
     @property
     def grids(self) -> tuple[Floats, ...]:
@@ -82,14 +93,13 @@ class Protocol:
 _PLAIN = Protocol(
     "plain",
     "boxes as given; frames with no target left out; a missing prediction misses; exact areas; mean over sequences",
-    geometry.overlap_of_areas,
     np.arange(101) / 100,
     area="exact",
     center_inset=0,
-    norm_divides="offset",
-    first_frame="kept",
-    missed_prediction=geometry.is_no_box,
-    invalid_truth=geometry.is_no_box,
+    norm_divides_offset=True,
+    replaces_first_frame=False,
+    missed_prediction=Flaw.NO_BOX,
+    invalid_truth=Flaw.NO_BOX,
     absent="left_out",
     headlines=("success_auc", "precision_auc", "norm_precision_auc"),
 )
@@ -97,9 +107,9 @@ _OTB = Protocol(
     "otb",
     "the OTB toolkit: frame 1 set to truth; a lost box repeats the one before; invalid truth misses success and hits "
     "precision; AUC is the mean of 21 thresholds; mean over sequences",
-    geometry.overlap_of_pixels,
     _GRID_MATLAB,
-    copied_prediction=geometry.is_all_nan_or_empty,
+    counts_pixels=True,
+    copied_prediction=Flaw.ALL_NAN | Flaw.EMPTY,
     copies_converted=False,
     invalid_effects=("miss", "hit", "hit"),
     absent="ignored",
@@ -111,22 +121,23 @@ _LASOT = Protocol(
     "lasot",
     "the LaSOT toolkit: frame 1 set to truth; a lost box repeats the one before; invalid truth misses success and "
     "hits precision; an absent target misses; AUC is the mean of 21 thresholds; mean over sequences",
-    geometry.overlap_of_pixels,
     _GRID_MATLAB,
-    copied_prediction=geometry.has_nan_or_is_empty,
+    counts_pixels=True,
+    copied_prediction=Flaw.ANY_NAN | Flaw.EMPTY,
     invalid_effects=("miss", "hit", "hit"),
+    needs_flags="always",
     cuts_longer=True,
 )
 _GOT10K_OPE = Protocol(
     "got10k-ope",
     "the got10k package's one-pass report: frame 1 set to truth; boxes as given; NaN truth left out; absent flags "
     "ignored; AUC is the mean of 21 thresholds; mean over sequences",
-    partial(geometry.overlap_of_areas, epsilon=2.0**-52),
     _GRID_NUMPY,
     norm_grid=np.linspace(0, 0.5, 51),
-    norm_size=partial(geometry.at_least, floor=1),
-    norm_divides="offset",
-    invalid_truth=geometry.has_nan,
+    union_epsilon=2.0**-52,
+    norm_floor=1,
+    norm_divides_offset=True,
+    invalid_truth=Flaw.ANY_NAN,
     absent="ignored",
     headlines=("success_auc", "precision_at_20", "norm_precision_auc"),
 )
@@ -137,8 +148,10 @@ _GOT10K = replace(
     "repetitions and sequences pooled; AO is mean_overlap",
     overlap_grid=np.linspace(0, 1, 101),
     clips=True,
-    first_frame="dropped",
+    replaces_first_frame=False,
+    drops_first_frame=True,
     absent="left_out",
+    needs_flags="always",
     pooled=True,
     headlines=("mean_overlap", "", ""),
 )
@@ -146,14 +159,14 @@ _TRACKINGNET = Protocol(
     "trackingnet",
     "the TrackingNet devkit: values rounded half to even; frame 1 set to truth; success includes its threshold; "
     "trapezoid areas over 21 thresholds; mean over sequences",
-    geometry.overlap_of_pixels,
     np.linspace(0, 1, 21),
     np.linspace(0, 50, 21),
     np.linspace(0, 0.5, 21),
+    counts_pixels=True,
     success_includes_threshold=True,
     area="trapezoid",
     rounds=True,
-    invalid_truth=geometry.is_no_box,
+    invalid_truth=Flaw.NO_BOX,
     invalid_effects=("scored", "scored", "scored"),
     absent="ignored",
     headlines=("success_auc", "precision_auc", "norm_precision_auc"),
@@ -162,12 +175,12 @@ _PYSOT = Protocol(
     "pysot",
     "pysot-toolkit: boxes as given; invalid truth misses success; a truth centre that is not positive hits "
     "precision; an absent target misses; AUC is the mean of 21 thresholds; mean over sequences",
-    geometry.overlap_of_areas,
     _GRID_NUMPY,
-    norm_size=lambda size: size + 1e-16,
-    first_frame="kept",
+    norm_epsilon=1e-16,
+    replaces_first_frame=False,
     invalid_effects=("miss", "scored", "scored"),
     hit_if_center_not_positive=True,
+    needs_flags="on some benchmarks",
 )
 _PYTRACKING_TEXT = (
     "pytracking{}: frame 1 set to truth; a box of zero size repeats the one before; invalid truth {}; an absent "
@@ -176,11 +189,12 @@ _PYTRACKING_TEXT = (
 _PYTRACKING = Protocol(
     "pytracking",
     _PYTRACKING_TEXT.format("", "misses success and precision and hits normalised precision"),
-    geometry.overlap_of_pixels,
     _GRID_TORCH,
-    refused_prediction=geometry.has_nan_or_negative_size,
-    copied_prediction=geometry.has_zero_size,
+    counts_pixels=True,
+    refused_prediction=Flaw.ANY_NAN | Flaw.NEGATIVE_SIZE,
+    copied_prediction=Flaw.ZERO_SIZE,
     invalid_effects=("miss", "miss", "hit"),
+    needs_flags="on some benchmarks",
     cuts_longer=True,
 )
 _PYTRACKING_UAV = replace(
@@ -188,6 +202,7 @@ _PYTRACKING_UAV = replace(
     name="pytracking-uav",
     text=_PYTRACKING_TEXT.format(" on UAV123", "misses success and hits precision"),
     invalid_effects=("miss", "hit", "hit"),
+    needs_flags="never",
 )
 
 PROTOCOLS = {
