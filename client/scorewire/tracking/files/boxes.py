@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 from scorewire.errors import InputError
 from scorewire.files.arrays import read_array, read_npy
 from scorewire.files.entries import Entry, some
-from scorewire.files.text import decode, is_comment, parse_table
+from scorewire.files.text import NUMBER, decode, is_comment, parse_table
 from scorewire.tracking.files.clean_boxes import Boxes, start_parsing, with_commas
 from scorewire.tracking.files.columns import UNSUPPORTED, Frames, as_boxes, read_columns
 from scorewire.tracking.files.json_files import is_json, read_json_runs
@@ -115,6 +115,8 @@ class BoxReader:
         if _VOT_MASK.search(data, 0, 1000):
             raise InputError(f"{file.path}: holds masks: {UNSUPPORTED}")
         table = parse_table(file.path, data, least_columns=4)
+        if len(table.lines) == 1 and NUMBER not in table.kinds:
+            raise table.error(0, "the file holds a heading and no boxes")
         if table.hollow_lines:  # pandas writes a box of NaN like this, and a spreadsheet writes a gap like this.
             line = table.hollow_lines[0]
             raise InputError(f"{file.path}, line {line}: the cells are empty; write NaN for no box, or delete the line")

@@ -88,8 +88,8 @@ def _attributes(
     attributes: list[Sequence[str]] = []
     has_some = any(own is not None for own in stored)
     for files, own in zip(found, stored):
-        if isinstance(own, list):
-            own = tuple(compress(names, own)) if len(own) == count else None
+        if isinstance(own, list) or (count and not own):
+            own = tuple(compress(names, own)) if own and len(own) == count else None
         if own is None and has_some:
             notes.add("There are no attributes (the file is missing or has another number of flags) for", files.name)
         attributes.append(own or ())
