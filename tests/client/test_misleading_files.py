@@ -34,19 +34,31 @@ def test_an_empty_line_in_place_of_a_box(write):
         read_tracking(truth, [write("longer.txt", BOX * 3)], wait=False)
 
 
-@pytest.mark.parametrize("separator", "| ")
+@pytest.mark.parametrize("separator", ", ;")
 def test_several_classes_in_one_cell(write, separator):
     cells = ["cat", "dog", "eel", "cat|dog", "eel|cat"]
     text = "image,label\n" + "".join(f'{row}.jpg,"{cell.replace("|", separator)}"\n' for row, cell in enumerate(cells))
-    with pytest.raises(InputError, match=r"line 5: .* is several classes in one cell"):
+    with pytest.raises(InputError, match=r"line 5: .* may be several classes in one cell"):
         read_retrieval(query_labels=write("labels.csv", text))
     names = read_retrieval(query_labels=write("names.csv", "label\nsea\nlion\nsea lion\nhot dog\n"))
     assert names.arrays["query_labels"].tolist() == ["sea", "lion", "sea lion", "hot dog"]
 
 
-def test_a_class_column_beside_the_bits(write):
-    with pytest.raises(InputError, match="column 13 holds other numbers"):
-        read_retrieval(query_codes=write("codes.csv", "".join("1,-1," * 6 + f"{label}\n" for label in (3, 0, 7))))
+@pytest.mark.parametrize("suffix", ["csv", "npy"])
+@pytest.mark.parametrize(("column", "classes"), [(0, 5), (12, 5), (12, 2)])
+@pytest.mark.parametrize(
+    ("name", "form"), [("query_codes", np.sign), ("query_codes", np.tanh), ("query_embeddings", np.tanh)]
+)
+def test_a_class_column_beside_the_values(tmp_path, suffix, column, classes, name, form):
+    path = tmp_path / f"a.{suffix}"
+    save = np.save if suffix == "npy" else lambda path, array: np.savetxt(path, array, "%.4g", ",")
+    values = form(np.random.default_rng(0).normal(size=(20, 12)))
+    values[:, 3], values[:, 4] = 1, np.sign(values[:, 4])  # A stuck and a saturated output are no classes.
+    save(path, values)
+    assert read_retrieval(**{name: path}).arrays[name].shape == (20, 12)
+    save(path, np.insert(values, column, np.arange(20) % classes, axis=1))
+    with pytest.raises(InputError, match=f"column {column + 1} holds other numbers"):
+        read_retrieval(**{name: path})
 
 
 @pytest.mark.parametrize(("heading", "name"), [("id", "{}"), ("image", "dir/{}.jpg"), ("name", "item{}")])
@@ -113,9 +125,41 @@ def test_shuffled_row_numbers_with_nothing_to_match(write, codes):
     shuffled = ",label\n2,5\n0,6\n1,5\n"
     with pytest.raises(InputError, match=r"labels\.csv: its row numbers are shuffled"):
         read(shuffled)
-    assert read(shuffled, query_ids=write("ids.txt", "2\n0\n1\n")).notes == []
-    assert read("id,label\n0,5\n1,6\n2,5\n").notes == []
-    assert "pair up by position" in read("id,label\n391895,5\n184613,6\n318219,5\n").notes[0]
+    for files in (read(shuffled, query_ids=write("ids.txt", "2\n0\n1\n")), read("id,label\n0,5\n1,6\n2,5\n")):
+        assert not any("position" in note for note in files.notes)
+    assert "pair up by position" in read("id,label\n391895,5\n184613,6\n318219,5\n").notes[-1]
+
+
+def test_names_order_every_file_of_a_side(write, tmp_path):
+    np.save(tmp_path / "codes.npy", [[2, -1], [0, -1], [1, -1]])
+    arrays = read_retrieval(
+        query_codes=tmp_path / "codes.npy",
+        query_names=write("names.txt", "/data/c.jpg\n/data/a.jpg\n/data/b.jpg\n"),
+        query_labels=write("labels.txt", "a.jpg 10\nb.jpg 11\nc.jpg 12\n"),
+        query_cameras=write("cameras.txt", "b.jpg 21\nc.jpg 22\na.jpg 20\n"),
+    ).arrays
+    assert {name: array.tolist() for name, array in arrays.items()} == {
+        "query_codes": [[0, -1], [1, -1], [2, -1]],
+        "query_labels": [10, 11, 12],
+        "query_cameras": [20, 21, 22],
+        "query_names": ["/data/a.jpg", "/data/b.jpg", "/data/c.jpg"],
+    }
+
+
+def test_named_rows_that_a_sampler_repeated_get_ids(write):
+    codes = write("codes.txt", "b.jpg 0 1\na.jpg 1 1\nc.jpg 1 0\nb.jpg 0 1\n")
+    arrays = read_retrieval(query_codes=codes, query_labels=write("labels.txt", "a.jpg 5\nb.jpg 6\nc.jpg 7\n")).arrays
+    assert arrays["query_ids"].tolist() == [1, 0, 2, 1] and arrays["query_labels"].tolist() == [6, 5, 7, 6]
+
+
+def test_a_table_of_scores_is_matched_both_ways(write):
+    arrays = read_retrieval(
+        scores=write("scores.csv", ",z.jpg,x.jpg,y.jpg\nb.jpg,6,4,5\na.jpg,3,1,2\n"),
+        query_labels=write("q.txt", "a.jpg 5\nb.jpg 6\n"),
+        gallery_labels=write("g.txt", "x.jpg 5\ny.jpg 6\nz.jpg 7\n"),
+    ).arrays
+    assert arrays["scores"].tolist() == [[1, 2, 3], [4, 5, 6]]
+    assert arrays["gallery_names"].tolist() == ["x.jpg", "y.jpg", "z.jpg"]
 
 
 def test_packed_int8_and_a_set_against_itself_are_noted(embedded):

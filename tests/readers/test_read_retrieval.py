@@ -1,3 +1,4 @@
+import pickle
 from pathlib import Path
 
 import h5py
@@ -21,7 +22,8 @@ def in_scratch_folder(tmp_path, monkeypatch):
 
 def read_text(text, name="query_labels", file="a.csv", rows=4):
     Path(file).write_bytes(text.encode())
-    return read_retrieval(**{name: file}, known_rows=rows and (rows, 99)).arrays[name].tolist()
+    values = read_retrieval(**{name: file}, known_rows=rows and (rows, 99)).arrays[name]
+    return values if isinstance(values, list) else values.tolist()
 
 
 @pytest.mark.parametrize(
@@ -50,6 +52,21 @@ def read_text(text, name="query_labels", file="a.csv", rows=4):
         ('file,animal\na.jpg,cat\n"b,c.jpg","sea lion"\nc.jpg, cat\nd.jpg,dog\n', NAMES),
         ("class 1\nclass 2\nclass 1\ntype 1\n", ["class 1", "class 2", "class 1", "type 1"]),
         ("10\n11\n10\n11\n", [10, 11, 10, 11]),
+        ("label\ncat\nsea\xa0lion\nc\u200bat\ndog\n", NAMES),
+        ("label,split\ncat,test\nsea  lion,test\ncat,test\ndog,test\n", NAMES),
+        ("sky,camera,sun,split\n0,1,0,a\n1,1,0,a\n0,0,1,b\n1,0,0,b\n", FLAGS),
+        ("id,camera\n7,1\n0,2\n12,3\n7,4\n", IDS),
+        ("image,id,cam\na.jpg,7,1\nb.jpg,0,2\nc.jpg,12,3\nd.jpg,8,4\n", [7, 0, 12, 8]),
+        ("pid camid\n7 1\n0 2\n12 3\n7 4\n", IDS),
+        ("010110\t7\n110000\t0\n001111\t12\n100001\t7\n", IDS),
+        ('a.jpg,"[0, 1, 0]"\nb.jpg,"[1, 1, 0]"\nc.jpg,"[0, 0, 1]"\nd.jpg,"[1, 0, 0]"\n', FLAGS),
+        (
+            "cat|dog\nsea lion\nowl|cat|dog\ndog|owl\n",
+            [{"cat", "dog"}, {"sea lion"}, {"owl", "cat", "dog"}, {"dog", "owl"}],
+        ),
+        ("a.jpg,x|y\nb.jpg,y|z\nc.jpg,z|x\nd.jpg,x|w\n", [{"x", "y"}, {"y", "z"}, {"z", "x"}, {"x", "w"}]),
+        ("id,labels\n1,3 17\n2,4\n3,5\n4,3\n", [{3, 17}, {4}, {5}, {3}]),
+        ("id,labels\n1,\"['a', 'b c']\"\n2,['a']\n3,[]\n4,['d']\n", [{"a", "b c"}, {"a"}, set(), {"d"}]),
     ],
 )
 def test_label_text(text, expected):
@@ -69,6 +86,58 @@ def test_codes_as_bit_strings(text):
     assert read_text(text, "query_codes") == FLAGS
 
 
+@pytest.mark.parametrize(
+    ("row", "header", "left_out"),
+    [
+        ("{bits}\t{label}", "", "column 2"),
+        ("{label} {bits}", "", "column 1"),
+        ("{signs} {label}", "", "column 2"),
+        ("im/{row}.jpg,{bits},cat", "", "column 3"),
+        ("{cells},cat", "", "column 7"),
+        ("{row},{cells}", "", "column 1"),
+        ("{row}.jpg,{cells},seen", "image,a,b,c,d,e,f,status", "column 8 (status)"),
+        ("0.9,{cells},{label}", "score,b0,b1,b2,b3,b4,b5,epoch", "column 1 (score), column 8 (epoch), line 1"),
+        ("{row}.jpg,{bits},0.5", "Run 3\nimage,code,loss", "column 3 (loss), line 1 (a title)"),
+        ('{label},"[{cells}]"', "label,output", "column 1 (label)"),
+    ],
+)
+def test_what_lies_beside_the_codes_is_left_out_and_named(row, header, left_out):
+    codes = [flags + flags[::-1] for flags in FLAGS]
+    strings = ["".join(map(str, code)) for code in codes]
+    lines = [
+        row.format(row=at, label=IDS[at], bits=one, cells=",".join(one), signs=one.translate({48: "-", 49: "+"}))
+        for at, one in enumerate(strings)
+    ]
+    Path("a.txt").write_text("\n".join([header, *lines]))
+    files = read_retrieval(query_codes="a.txt")
+    assert files.arrays["query_codes"].tolist() == codes
+    assert any(f"a.txt: read the codes without {left_out}" in note for note in files.notes), files.notes
+
+
+def test_a_headerless_id_and_camera_file():
+    Path("a.txt").write_text("1 4\n2 4\n3 6\n")
+    assert read_retrieval(query_labels="a.txt").notes == ["a.txt: read the labels without column 1 (1, 2, 3, ...)."]
+    with pytest.raises(InputError, match="both the labels and the cameras"):
+        read_retrieval(query_labels="a.txt", query_cameras="a.txt")
+
+
+@pytest.mark.parametrize(
+    ("text", "expected"),
+    [
+        ("1 4\n2 4\n3 6\n", [[1, 4], [2, 4], [3, 6]]),
+        ("id,label\n0,4\n1,4\n2,6\n", [[0, 4], [1, 4], [2, 6]]),
+        ("0,1,2\n3,4,5\n", [[0, 1, 2], [3, 4, 5]]),
+        ("a.jpg 0 1\nb.jpg 1 0\n", [["a.jpg", 0, 1], ["b.jpg", 1, 0]]),
+        ("0101,3\n0011,4\n", [["0101", 3], ["0011", 4]]),
+        ("cat,dog\nowl,dog\n", [["cat", "dog"], ["owl", "dog"]]),
+        ("010\n110\n", FLAGS[:2]),
+    ],
+)
+def test_read_array_drops_nothing(text, expected):
+    Path("a.csv").write_text(text)
+    assert read_array("a.csv").tolist() == expected
+
+
 def test_long_ids_keep_every_digit():
     assert read_text(f"id\n{2**60 + 1}\n{2**60}\n", "query_ids", rows=2) == [2**60 + 1, 2**60]
 
@@ -82,11 +151,16 @@ def test_long_ids_keep_every_digit():
         ("a.jpg,cat\nb.jpg,#N/A\nc.jpg,dog\n", "query_labels", "line 2: column 2 has no value"),
         ("label\nabout 3\n4\n5\n6\n", "query_labels", "line 2: column 1 is 'about 3'"),
         ("#DIV/0!\n4\n5\n", "query_labels", "line 1: column 1"),
-        ("a.jpg\nb.jpg\n", "query_labels", "line 1: 'a.jpg' is an image"),
-        ("a.jpg,3 17\nb.jpg,4 5\n", "query_labels", "line 1: '3 17' is several numbers"),
+        ("a.jpg\nb.jpg\n", "query_labels", r"'a.jpg' \(item 1\) is an image with no label"),
+        ("a.jpg,3\nb.jpg,1 234\nc.jpg,4\n", "query_labels", "line 2: '1 234' may be several classes"),
+        ("1|cat\n2|dog|x\n" + "3|owl\n" * 20, "query_labels", "line 2: 3 cell"),
+        ("7 1\n9 2\n7 3\n", "query_cameras", "cannot tell which of column 1 .* holds the cameras"),
+        ("0101,1100\n0011,1010\n", "query_codes", "cannot tell which"),
+        ("0.5,1,N/A\n0.2,-1,N/A\n", "query_codes", "line 1: column 3 is 'N/A'"),
+        ('a.jpg,"[0.1 0.2 ... 0.4]"\nb.jpg,"[0.1 0.2 ... 0.4]"\n', "query_embeddings", "line 1: .* cut short"),
         ('"a.jpg 0 1"\n"b.jpg 1 0"\n', "query_labels", "line 2: 'b.jpg 1 0' is a path and its values"),
         ("label\n", "query_labels", "line 1: a header with no rows"),
-        ("cat,dog\ncat,owl\nowl,dog\n", "query_labels", "2 columns of text"),
+        ("cat,dog\ncat,owl\nowl,dog\n", "query_labels", "cannot tell which of column 1"),
         ("1100\n110\n1001\n", "query_codes", "line 2: '110' is not 4 bits"),
         ("animal\ncat\ndog\ncat\n", "query_labels", "'animal' in the first row may be a header"),
     ],
@@ -113,11 +187,11 @@ def test_headers_line_up_the_columns():
 
 def test_shards_join_by_number():
     for number in (10, 2, 1):
-        Path(f"part{number}.txt").write_text(f"a.jpg {number}\n")
+        Path(f"part{number}.txt").write_text(f"{number}\n")
         np.savez(f"part{number}.npz", codes=[[number, 0]], other=[1])
     assert read_array("part*.txt").tolist() == read_array(["part10.txt", Path("part2.txt"), "part1.txt"]).tolist()
     assert read_array("part*.txt").tolist() == read_array("part*.npz:codes")[:, 0].tolist() == [1, 2, 10]
-    Path("part3.txt").write_text("a.jpg 0 1\n")
+    Path("part3.txt").write_text("0 1\n")
     with pytest.raises(InputError, match=r"part3\.txt: holds"):
         read_array("part*.txt")
 
@@ -178,6 +252,7 @@ def test_torch():
 def test_pickles_are_refused():
     np.save("a.npy", np.array([{}]))
     np.savez("a.npz", a=np.array([{}]))
+    Path("a.pkl").write_bytes(pickle.dumps([1, 2]))
     for name in ("a.npy", "a.npz", "a.pkl"):
         with pytest.raises(InputError, match="pickle"):
             read_array(name)
@@ -233,7 +308,7 @@ def test_sizes_that_disagree_are_left_alone():
 def test_a_square_matrix():
     shapes = {"qc": (8, 8), "gc": (8, 20), "ql": (8, 3), "gl": (20, 3)}
     for suffix in ("mat", "npz"):
-        with pytest.raises(InputError, match=r"--items rows\|columns"):
+        with pytest.raises(InputError, match="`items='columns'`"):
             oriented(suffix, **shapes)
     assert oriented(items="columns", **shapes)[1] == ["qc", "gc"]
     shapes["gc"] = (20, 8)
@@ -249,19 +324,7 @@ def test_shards_of_columns():
 
 def test_real_image_lists(data):
     root = data / "retrieval"
-    assert read_array(str(root / "coco80/database*.txt")).shape == (112_218, 80)
+    coco = read_retrieval(gallery_labels=str(root / "coco80/database*.txt")).arrays
+    assert coco["gallery_labels"].shape == (112_218, 80) and len(set(coco["gallery_names"])) == 112_218
     expected = np.loadtxt(root / "mirflickr38/test.txt", usecols=range(1, 39))
-    np.testing.assert_array_equal(read_array(root / "mirflickr38/test.txt"), expected)
-
-
-@pytest.mark.parametrize("seed", range(40))
-def test_short_cells_equal_their_numbers(tmp_path, seed):
-    """Cells of one digit take a short cut, which a single other cell must end."""
-    random = np.random.default_rng(seed)
-    cells = random.choice(["1", "-1", "0", "1.0", "-1.0", "0.0"], (12, 6)).astype(object)
-    if seed % 4:
-        odd = ["-10", "-1.5", ".05", ".0", "10.0", "-1e-1", "1.00", "-0", "-2", "+1", "11", " 1"]
-        cells[random.integers(12), random.integers(6)] = odd[seed % 13 % 12]
-    path = tmp_path / "codes.csv"
-    path.write_text("".join(f"a-1.0/{row}.jpg,{','.join(code)}\n" for row, code in enumerate(cells)))
-    assert read_retrieval(query_codes=path).arrays["query_codes"].tolist() == cells.astype(float).tolist()
+    np.testing.assert_array_equal(read_array(root / "mirflickr38/test.txt")[:, 1:], expected)

@@ -28,6 +28,12 @@ def positions(names: Sequence[str], reference: Sequence[str]) -> NDArray[np.int6
     return rows
 
 
+def are_shuffled_rows(names: Sequence[str]) -> bool:
+    """Whether the names are the row numbers, from 0 or 1, in another order. Unnamed rows could follow either order."""
+    from_zero, in_order = list(_from_zero(names)), list(map(str, range(len(names))))
+    return from_zero != in_order and set(from_zero) == set(in_order)
+
+
 def _look_up(names: Sequence[str], reference: Sequence[str]) -> NDArray[np.int64]:
     rows = {name: row for row, name in enumerate(reference)}
     return np.array([rows.get(name, -1) for name in names], np.int64)

@@ -74,6 +74,18 @@ class Entry:
     def open(self) -> BinaryIO:
         return open(self.path, "rb")
 
+    def head(self, size: int) -> bytes:
+        """The first bytes. A pipe gives none, since it can be read only once."""
+        with reading(self.path):
+            if stat.S_ISFIFO(os.stat(self.path).st_mode):
+                return b""
+            with self.open() as stream:
+                return stream.read(size)
+
+    def source(self) -> str | BinaryIO:
+        """What a library should open: the path where there is one, which it may map into memory."""
+        return self.path
+
     def children(self) -> list[Entry]:
         """What a folder holds, less images and the clutter that systems and data sets leave."""
         if self._children is None:
@@ -127,6 +139,12 @@ class _Member(Entry):
 
     def open(self) -> BinaryIO:
         return io.BytesIO(self.read())
+
+    def head(self, size: int) -> bytes:
+        return self.read()[:size]
+
+    def source(self) -> str | BinaryIO:
+        return self.open()
 
     def add(self, parts: list[str], member: ZipInfo) -> None:
         name, *below = parts

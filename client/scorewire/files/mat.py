@@ -24,7 +24,7 @@ def read_mat(file: Entry, only: str | None = None) -> dict[str, Any]:
         if _HDF5 in (head[:4], head[512:]):
             with require("h5py", "reading a MATLAB v7.3 file").File(stream, "r") as root:
                 names = [name for name in root if not name.startswith("#")]
-                return {name: _from_hdf5(root[name]) for name in ([only] if only and only in names else names)}
+                return {name: from_hdf5(root[name]) for name in ([only] if only and only in names else names)}
         scipy_io = require("scipy.io", "reading a MATLAB file")
         variables = scipy_io.loadmat(stream, variable_names=only and [only])
         if only and only not in variables:
@@ -51,7 +51,8 @@ def _from_v5(value: Any) -> Any:
     return value
 
 
-def _from_hdf5(node: Any) -> Any:
+def from_hdf5(node: Any) -> Any:
+    """A variable of a v7.3 file, from its h5py group or data set."""
     kind = node.attrs.get("MATLAB_class", "")
     kind = kind.decode() if isinstance(kind, bytes) else kind
     if "MATLAB_object_decode" in node.attrs:
@@ -63,7 +64,7 @@ def _from_hdf5(node: Any) -> Any:
             dense[node["ir"][()], np.repeat(np.arange(len(starts) - 1), np.diff(starts))] = node["data"][()]
         return dense
     if hasattr(node, "keys"):
-        fields = {name: _from_hdf5(node[name]) for name in node}
+        fields = {name: from_hdf5(node[name]) for name in node}
         # A struct array keeps each field as references that have no class of their own.
         if fields and all(isinstance(fields[name], list) and "MATLAB_class" not in node[name].attrs for name in node):
             return _one_or_all([dict(zip(fields, values)) for values in zip(*fields.values())])
@@ -72,7 +73,7 @@ def _from_hdf5(node: Any) -> Any:
         return "" if kind == "char" else np.empty((0, 0))
     stored = np.asarray(node[()])
     if stored.dtype.kind == "O":
-        return [_from_hdf5(node.file[reference]) for reference in stored.ravel()]
+        return [from_hdf5(node.file[reference]) for reference in stored.ravel()]
     if kind == "char":
         return _one_or_all(
             [row.astype("<u2").tobytes().decode("utf-16-le").rstrip() for row in np.atleast_2d(stored.T)]

@@ -13,7 +13,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from scorewire.errors import InputError
-from scorewire.files.entries import IMAGE_SUFFIXES, reading
+from scorewire.files.entries import IMAGE_SUFFIXES, Entry, reading
 
 NUMBER, PATH, WORD = "n", "p", "w"
 
@@ -23,9 +23,8 @@ _PATH = re.compile(rf".+\.({_SUFFIXES})|\S*[/\\]\S*([/\\]|[0-9])\S*", re.I)
 _LEADING_PATH = re.compile(rf'[^"\t]+?\.({_SUFFIXES})(?=\s)', re.I)
 _NO_VALUE = re.compile(r"#?n/?a|#[a-z/0]+[!?]|nan|null|none|nil|missing|lost|error|failed|unknown", re.I)
 _ANY_SEPARATOR = re.compile(r"\s*,\s*|\s+")
-_DIGITS = b"0123456789\0"
-_DIGIT_VALUES = bytes.maketrans(_DIGITS, bytes([*range(10), 255]))
 _MOST_HEADINGS = 30
+_PEEKED_ROWS = 20
 _FILLER = ' \t\xa0,;|"'
 
 
@@ -36,13 +35,15 @@ class Table:
     path: str
     header: list[str] | None
     rows: list[str]
-    lines: list[int]
+    lines: Sequence[int]
     """The line number of each row."""
     kinds: str
     """NUMBER, PATH or WORD for each column, as most rows have it."""
     separator: str
     hollow_lines: list[int]
     """Lines among the rows that hold separators and nothing else."""
+    headings: Sequence[int] = ()
+    """The lines of the titles and the header."""
 
     def error(self, row: int, problem: str) -> InputError:
         return InputError(f"{self.path}, line {self.lines[row]}: {problem}")
@@ -50,8 +51,13 @@ class Table:
     def column(self, index: int) -> list[str]:
         return [row.split("\t", index + 1)[index].strip() for row in self.rows]
 
+    def peek(self, index: int) -> list[str]:
+        """The first few cells of a column."""
+        return [row.split("\t", index + 1)[index].strip() for row in self.rows[:_PEEKED_ROWS]]
+
     def take_header(self) -> None:
         """Make the first row the header."""
+        self.headings = [*self.headings, self.lines[0]]
         self.header, self.rows, self.lines = _cells(self.rows[0]), self.rows[1:], self.lines[1:]
 
     def starts_with_column_numbers(self) -> bool:
@@ -76,21 +82,9 @@ class Table:
                         raise self.error(row, f"column {column + 1} {problem}") from error
             raise InputError(f"{self.path}: {error}") from error
 
-    def last_digits(self, count: int) -> NDArray[np.int8] | None:
-        """The last columns, if each cell is one digit or -1. Several times faster than parsing them as numbers."""
-
-        def tail(row: str) -> str:  # no file holds a zero byte, so that can stand for -1
-            return f"\t{row}\t".replace(".0\t", "\t").replace("-1", "\0")[-2 * count - 1 : -1]
-
-        if set(map(len, tail(self.rows[0]).split("\t")[1:])) != {1}:
-            return None
-        tails = "".join(map(tail, self.rows)).encode()
-        if len(tails) != 2 * count * len(self.rows) or tails[::2].strip(b"\t"):
-            return None
-        cells = tails[1::2]
-        if cells.translate(None, _DIGITS):
-            return None
-        return np.frombuffer(bytearray(cells.translate(_DIGIT_VALUES)), np.int8).reshape(len(self.rows), count)
+    def values(self, columns: Sequence[int]) -> NDArray[Any]:
+        """The same as `numbers`, but as integers if all are whole."""
+        return whole_if_exact(self.numbers(columns))
 
     def _respelled(self, columns: Sequence[int]) -> list[str]:
         """The columns with TRUE, FALSE, typeset minus signs and decimal commas in the spelling that NumPy reads."""
@@ -123,12 +117,38 @@ def decode(path: str, data: bytes) -> str:
     return text
 
 
+def read_json(file: Entry) -> Any:
+    """A JSON file's value. A .jsonl file is the list of its lines' values."""
+    import json
+
+    text = decode(file.path, file.read())
+    with reading(file.path, "JSON"):
+        if file.suffix == ".jsonl":
+            return [json.loads(line) for line in text.split("\n") if line.strip()]
+        return json.loads(text)
+
+
+def whole_if_exact(values: NDArray[np.float64]) -> NDArray[Any]:
+    if not all(float(value).is_integer() for value in values.flat[:_PEEKED_ROWS]):
+        return values
+    largest = max(values.max(), -values.min())
+    if not largest < 2**53:
+        return values
+    whole = values.astype(np.int8 if largest < 128 else np.int64)
+    return whole if (whole == values).all() else values
+
+
+def is_missing(cell: str) -> bool:
+    """Whether a cell is empty, or what pandas or a spreadsheet writes for no value."""
+    return bool(re.fullmatch(r"|nan|#?n/a|#[a-z/0]+[!?]", cell, re.I))
+
+
 def is_comment(line: str) -> bool:
     """A spreadsheet's #N/A is a damaged cell, not a comment."""
     return line.startswith(("# ", "#\t", "##", "% ", "// ", "```")) or line == "#"
 
 
-def parse_table(path: str, data: bytes, *, least_columns: int = 1) -> Table:
+def parse_table(path: str, data: bytes, *, least_columns: int = 1, separators: str = ";\t|,") -> Table:
     """Split text into rows of cells. Rows with fewer than `least_columns` may mix commas, tabs and spaces."""
     everything = decode(path, data).splitlines()
     lines = [number for number, line in enumerate(everything, 1) if line.strip(_FILLER) and not is_comment(line)]
@@ -137,12 +157,12 @@ def parse_table(path: str, data: bytes, *, least_columns: int = 1) -> Table:
     rows = [everything[number - 1] for number in lines]
     if rows[-1].lstrip().startswith(("[", "(")):  # Printed lists and tuples.
         rows = [row.strip().strip("[](),") for row in rows]
-    separator = _choose_separator(_sample(rows), least_columns)
+    separator = _choose_separator(_sample(rows), separators, least_columns)
     with reading(path, "a table"):
         rows = _with_tabs(rows, separator)
     if least_columns > 1 and separator != ";":
         rows = _split_short_rows(rows, least_columns)
-    signatures = Counter("".join(map(_kind, _cells(row))) for row in _sample(rows))
+    signatures = Counter("".join(map(kind_of, _cells(row))) for row in _sample(rows))
     kinds = max(signatures, key=lambda kinds: (signatures[kinds], kinds.count(NUMBER), -kinds.count(WORD), len(kinds)))
 
     first = _count_headings(rows, kinds, separator)
@@ -155,7 +175,7 @@ def parse_table(path: str, data: bytes, *, least_columns: int = 1) -> Table:
     start = lines[first - 1] if first and header else lines[first]
     skipped = set(range(start, lines[-1])).difference(lines) if lines[-1] - lines[0] >= len(lines) else ()
     hollow = sorted(n for n in skipped if everything[n - 1].strip() and not is_comment(everything[n - 1]))
-    table = Table(path, header, rows[first:], lines[first:], kinds, separator, hollow)
+    table = Table(path, header, rows[first:], lines[first:], kinds, separator, hollow, lines[:first])
     for index, row in enumerate(table.rows):
         if row.count("\t") != len(kinds) - 1:
             found = _cells(row)
@@ -174,7 +194,8 @@ def _cells(row: str) -> list[str]:
     return [cell.strip() for cell in row.split("\t")]
 
 
-def _kind(cell: str) -> str:
+def kind_of(cell: str) -> str:
+    """NUMBER, PATH or WORD."""
     return NUMBER if _NUMBER.fullmatch(cell) else PATH if _PATH.fullmatch(cell[-255:]) else WORD
 
 
@@ -184,24 +205,23 @@ def _sample(rows: list[str]) -> list[str]:
     return half[:: len(half) // 8 + 1]
 
 
-def _choose_separator(sample: list[str], least_columns: int) -> str:
-    """The separator of most rows, or "" for a single column of names, which may hold spaces."""
+def _choose_separator(sample: list[str], separators: str, least_columns: int) -> str:
+    """The first separator that half of the rows have, or "" for a single column of names, which may hold spaces.
 
-    def separator_of(row: str) -> str:
-        row = re.sub(r'"[^"]*"', "a.jpg", row).strip()
-        path = _LEADING_PATH.match(row)
-        rest = row[path.end() :] if path else row
-        if path and all(_kind(cell) == NUMBER and "," not in cell for cell in rest.split()) and " " in rest:
-            return " "
-        marks = [mark for mark in ";\t|," if mark in rest]
-        if marks and not (marks[0] == "\t" and re.search(r",\s*\t", rest)):
-            return marks[0]
-        cells = row.split()
-        spaced = least_columns > 1 or path or PATH in map(_kind, cells) or NUMBER in map(_kind, cells[1:])
-        return "," if marks else " " if spaced and len(cells) > 1 else ""
-
-    votes = Counter(map(separator_of, reversed(sample)))
-    return max(votes, key=votes.__getitem__)
+    csv.Sniffer gives up on the very files that need a choice: one column, a damaged row, or commas in paths.
+    """
+    rows = [re.sub(r'"[^"]*"', "a.jpg", row).strip() for row in sample]
+    rows = ["a.jpg" + row[path.end() :] if (path := _LEADING_PATH.match(row)) else row for row in rows]
+    if all(re.fullmatch(r"a\.jpg\s+[-+.0-9e]+ [-+.0-9e\s]+", row) for row in rows):
+        return " "  # An image list may have a tab after the path, and spaces between the values.
+    if all(re.match(rf"[^,;|\t]+\.({_SUFFIXES}),|[^,;|\t]+,[^0-9 ][^;\t]*\|", row, re.I) for row in rows):
+        return ","  # What follows may be a list in one cell, as in `a.jpg,cat|dog`.
+    for mark in separators:
+        if 2 * sum(mark in re.sub(r",\s*\t", ",", row) for row in rows) >= len(rows) + (mark == "|"):
+            return mark
+    spaced = [cells for cells in map(str.split, rows) if len(cells) > 1]
+    tabular = sum(least_columns > 1 or PATH in map(kind_of, row) or NUMBER in map(kind_of, row[1:]) for row in spaced)
+    return " " if 2 * tabular >= len(rows) else ""
 
 
 def _with_tabs(rows: list[str], separator: str) -> list[str]:
@@ -231,7 +251,7 @@ def _with_tabs(rows: list[str], separator: str) -> list[str]:
 def _rejoin_path(row: str) -> str:
     """Undo the split of a leading path at its spaces."""
     path = _LEADING_PATH.match(row.replace("\t", " "))
-    return path[0] + row[path.end() :] if path and _kind(row.partition("\t")[0]) != NUMBER else row
+    return path[0] + row[path.end() :] if path and kind_of(row.partition("\t")[0]) != NUMBER else row
 
 
 def _split_short_rows(rows: list[str], least_columns: int) -> list[str]:
@@ -261,16 +281,16 @@ def _is_header(cells: list[str], kinds: str) -> bool:
         return False
     if len(cells) > 1 and cells[1:] == [str(index) for index in range(len(cells) - 1)]:
         # pandas numbers the columns that have no names; an empty corner or a third number gives it away.
-        return not cells[0] or (len(cells) > 3 and _kind(cells[0]) == WORD)
+        return not cells[0] or (len(cells) > 3 and kind_of(cells[0]) == WORD)
     if len(cells) == 1:  # One cell is little to go by, so "about 3" is damaged data.
-        return _is_wording(cells, kinds) and NUMBER not in map(_kind, cells[0].split())
-    is_data = any(kind != WORD and _kind(cell) == kind for cell, kind in zip(cells, kinds))
+        return _is_wording(cells, kinds) and NUMBER not in map(kind_of, cells[0].split())
+    is_data = any(kind != WORD and kind_of(cell) == kind for cell, kind in zip(cells, kinds))
     return not is_data and len(set(cells)) > 1 and _is_wording(cells, kinds)
 
 
 def _is_wording(cells: list[str], kinds: str) -> bool:
     """Whether a row is mostly words, other than those that stand for a missing value."""
     tokens = [token for token in re.split(r"[\s,;|]+", " ".join(cells)) if not _NO_VALUE.fullmatch(token)]
-    numbers = sum(_kind(token) == NUMBER for token in tokens)
-    words = sum(token.lstrip("#_(['")[:1].isalpha() and _kind(token) != NUMBER for token in tokens)
-    return words >= max(numbers, 1) and not (PATH in kinds and _kind(cells[0]) == PATH)
+    numbers = sum(kind_of(token) == NUMBER for token in tokens)
+    words = sum(token.lstrip("#_(['")[:1].isalpha() and kind_of(token) != NUMBER for token in tokens)
+    return words >= max(numbers, 1) and not (PATH in kinds and kind_of(cells[0]) == PATH)

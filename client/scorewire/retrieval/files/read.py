@@ -2,179 +2,214 @@
 
 from __future__ import annotations
 
-import itertools
 from dataclasses import dataclass
 from typing import Any, Literal
 
 import numpy as np
 
 from scorewire.errors import InputError
-from scorewire.files.arrays import Spec, join, read_shards
-from scorewire.files.item_text import Content, Shard
+from scorewire.files.arrays import Spec, in_memory, join
+from scorewire.retrieval.files import image_names
+from scorewire.retrieval.files.cells import as_sets
+from scorewire.retrieval.files.checks import align_columns, refuse_stray_column, settle_header
+from scorewire.retrieval.files.orientation import orient
 from scorewire.retrieval.files.pairing import pair_rows
-
-_SIDES = ("query", "gallery")
-_CONTENTS: tuple[Content, ...] = ("codes", "labels", "ids")
-_MOST_PADDING = 1024  # A distributed sampler repeats fewer rows than it has ranks.
+from scorewire.retrieval.files.qrels import read_qrels, read_run
+from scorewire.retrieval.files.shard import MATRICES, SIDES, VECTORS, Content, Inputs, Shard, side_and_content
+from scorewire.retrieval.files.sources import Sources
 
 
 @dataclass
 class RetrievalFiles:
+    """What `read_retrieval` read. Score it with `client.retrieval(**files.arrays, notes=files.notes)`."""
+
     arrays: dict[str, Any]
-    """By the name of the argument, one row per item."""
+    """By the name of the argument, one row per item. It has `query_names` and `gallery_names` if files gave them."""
     notes: list[str]
+    """What was left out, transposed, matched by name, or read without being asked for."""
 
 
 def read_retrieval(
     *,
     query_codes: Spec | None = None,
     gallery_codes: Spec | None = None,
+    query_embeddings: Spec | None = None,
+    gallery_embeddings: Spec | None = None,
+    scores: Spec | None = None,
+    distances: Spec | None = None,
     query_labels: Spec | None = None,
     gallery_labels: Spec | None = None,
+    query_cameras: Spec | None = None,
+    gallery_cameras: Spec | None = None,
     query_ids: Spec | None = None,
     gallery_ids: Spec | None = None,
     query_names: Spec | None = None,
     gallery_names: Spec | None = None,
-    query_embeddings: Spec | None = None,
-    gallery_embeddings: Spec | None = None,
-    query_cameras: Spec | None = None,
-    gallery_cameras: Spec | None = None,
-    scores: Spec | None = None,
-    distances: Spec | None = None,
     qrels: Spec | None = None,
     items: Literal["rows", "columns"] | None = None,
     known_rows: tuple[int, int] | None = None,
+    leave_one_out: bool = False,
+    find_cameras: bool | None = None,
+    mapped: bool = False,
 ) -> RetrievalFiles:
-    """Read each input from a file, a `file:key`, a pattern of shards or a list of these.
+    """Read the inputs of `Client.retrieval` from files. docs/files.md lists the formats.
+
+    Each input is a file, a `file:key`, a pattern of shards or a list of these. What is not given is looked for in the
+    files that are, so one `pytorch_result.mat` as `query_embeddings` gives a whole re-identification job. A large
+    matrix of `scores` or `distances` stays in its file, and is read as it is sent.
 
     `items` says how matrices lie where their sizes cannot. `known_rows` gives the numbers of queries and gallery
-    items, for when the labels are stored elsewhere.
+    items, for when the truth is stored elsewhere. With `leave_one_out`, no gallery is looked for. `find_cameras` says
+    whether to look for cameras; by default they are looked for unless there are codes. With `mapped`, large codes and
+    embeddings are mapped into memory, which is faster, but the files must not change while the arrays are in use.
+
+    >>> import numpy as np, tempfile
+    >>> with tempfile.TemporaryDirectory() as folder:
+    ...     np.savez(f"{folder}/a.npz", embeddings=np.ones((3, 8)), labels=[1, 2, 1])
+    ...     sorted(read_retrieval(query_embeddings=f"{folder}/a.npz").arrays)
+    ['query_embeddings', 'query_labels']
     """
     if items not in (None, "rows", "columns"):
-        raise InputError(f"--items is rows or columns, not {items!r}")
-    specs = (query_codes, gallery_codes, query_labels, gallery_labels, query_ids, gallery_ids)
-    inputs = {
-        f"{side}_{content}": read_shards(spec, content)
-        for (content, side), spec in zip(itertools.product(_CONTENTS, _SIDES), specs)
-        if spec is not None
+        raise InputError(f"`items` is rows or columns, not {items!r}")
+    pairs = {
+        "codes": (query_codes, gallery_codes),
+        "embeddings": (query_embeddings, gallery_embeddings),
+        "labels": (query_labels, gallery_labels),
+        "cameras": (query_cameras, gallery_cameras),
+        "ids": (query_ids, gallery_ids),
+        "names": (query_names, gallery_names),
     }
-    known = dict(zip(_SIDES, known_rows or ()))
-    notes = [note for name in inputs for note in _settle_header(name, inputs, known)]
-    for content in ("codes", "labels"):
-        _align_columns([shard for name in inputs if name.endswith(content) for shard in inputs[name]])
-    arrays = {}
-    for name, transposed in _orient(inputs, known, items).items():
-        array = join(inputs[name], transposed)
-        if not name.endswith("codes") and array.shape[1:] == (1,):
-            array = array[:, 0]
+    specs = {f"{side}_{content}": spec for content, pair in pairs.items() for side, spec in zip(SIDES, pair)}
+    specs |= {"scores": scores, "distances": distances}
+    runs = {name: run for name in MATRICES if (spec := specs[name]) is not None and (run := read_run(spec))}
+    sources = Sources()
+    inputs = {name: sources.read(spec, name) for name, spec in specs.items() if spec is not None and name not in runs}
+    judgements = None if qrels is None else read_qrels(qrels)
+
+    sides = SIDES[:1] if leave_one_out else SIDES
+    wanted: list[Content] = ["ids"] if judgements and isinstance(judgements.judged, dict) else []
+    if known_rows is None:
+        if find_cameras is None:
+            find_cameras = query_codes is None and gallery_codes is None
+        wanted += ["labels"] if judgements is None else []
+        # Two sources may number their cameras differently, so both sides' are found, or neither.
+        wanted += ["cameras"] if find_cameras and query_cameras is None and gallery_cameras is None else []
+    notes = _find_beside(inputs, sides, [*wanted, "names"])
+
+    known = dict(zip(SIDES, known_rows or ()))
+    if judgements and isinstance(judgements.judged, list):
+        known.setdefault("query", len(judgements.judged))
+    arrays = _join(inputs, known, items, mapped, notes)
+    for side in SIDES:
+        notes += pair_rows(side, inputs, arrays)
+    notes += _find_in_names(arrays, wanted)
+    if judgements:
+        arrays["qrels"] = judgements.judged
+        for side, names in judgements.names.items():
+            _name_landmarks(arrays, side, names)
+    lists = {name: array.tolist() for name, array in arrays.items() if getattr(array, "dtype", None) == np.dtype("O")}
+    return RetrievalFiles({**arrays, **lists, **runs}, notes)
+
+
+def _find_beside(inputs: Inputs, sides: tuple[str, ...], contents: list[Content]) -> list[str]:
+    """Add the arguments that were not given, but that a given file holds too. Returns notes."""
+    found: Inputs = {}
+
+    def find(argument: str, neighbours: list[str]) -> None:
+        for neighbour in neighbours if argument not in inputs else ():
+            shards = [shard.beside(argument) for shard in inputs.get(neighbour, ())]
+            if shards and all(shards):
+                inputs[argument] = found[argument] = [shard for shard in shards if shard]
+                return
+
+    for content in VECTORS if "gallery" in sides else ():
+        find(f"gallery_{content}", [f"query_{content}"])
+    for side in sides:
+        for content in contents:
+            outputs = [*(f"{side}_{one}" for one in VECTORS), *MATRICES]
+            # Names belong to the outputs' rows, and cameras to the labels'.
+            labels = [f"{side}_labels"] if content == "cameras" or not inputs.keys() & outputs else []
+            find(f"{side}_{content}", labels + outputs)
+    cameras = [f"{side}_cameras" for side in SIDES if f"{side}_labels" in inputs]
+    for argument in cameras if not inputs.keys() >= set(cameras) else ():
+        if found.pop(argument, None):
+            del inputs[argument]
+    by_file: dict[str, list[str]] = {}
+    for argument, shards in found.items():
+        by_file.setdefault(shards[0].file.path, []).append(f"{shards[0].key} as the {argument.replace('_', ' ')}")
+    return [f"{path}: also read {', '.join(parts)}." for path, parts in by_file.items()]
+
+
+def _join(inputs: Inputs, known: dict[str, int], items: str | None, mapped: bool, notes: list[str]) -> dict[str, Any]:
+    """Each input as one array with an item a row."""
+    for name, shards in inputs.items():
+        settle_header(name, inputs, known)
+        # Shards are mostly alike, so each remark is made of the first that has it.
+        remarks = {note.removeprefix(shard.file.path): note for shard in shards[::-1] for note in shard.notes}
+        notes += [note for note in remarks.values() if note not in notes]
+    for content in (*VECTORS, *MATRICES, "labels"):
+        align_columns([shard for name in inputs if name.endswith(content) for shard in inputs[name]])
+    _unify_lists([shard for name in inputs if name.endswith("labels") for shard in inputs[name]])
+    arrays: dict[str, Any] = {}
+    for name, transposed in orient(inputs, known, items).items():
+        shards, content = inputs[name], side_and_content(name)[1]
+        array = join(
+            [shard.file.path for shard in shards], [one.array.T if transposed else one.array for one in shards]
+        )
+        if content in VECTORS:
+            array = np.asarray(array) if mapped else in_memory(array)
+            refuse_stray_column(shards[0], array, content)
+        if content == "labels" and array.shape[1:] == (1,):
+            array = np.asarray(array)[:, 0]
         elif transposed:
-            notes.append(f"{inputs[name][0].file.path}: transposed to {len(array):,} rows of {name.replace('_', ' ')}.")
-        arrays[name] = array
-    notes += [note for side in _SIDES for note in pair_rows(side, inputs, arrays)]
-    return RetrievalFiles(arrays, notes)
+            notes.append(f"{shards[0].file.path}: transposed to {len(array):,} rows of {name.replace('_', ' ')}.")
+        arrays[name] = np.asarray(array).astype(str) if content == "names" else array
+    for side in SIDES:
+        _refuse_one_column_for_two(inputs, arrays, side)
+    return arrays
 
 
-def _align_columns(shards: list[Shard]) -> None:
-    """Where headers name the same columns in different orders, follow the first."""
-    named = [shard for shard in shards if shard.column_names]
-    for shard in named[1:]:
-        order, own = named[0].column_names, shard.column_names
-        if own != order and sorted(own) == sorted(set(order)):
-            shard.array = shard.array[:, [own.index(name) for name in order]]
+def _unify_lists(shards: list[Shard]) -> None:
+    """Where one file has lists of classes, another's single classes are lists of one."""
+    if any(shard.array.dtype.kind == "O" for shard in shards):
+        for shard in shards:
+            if shard.array.dtype.kind != "O" and shard.array.ndim == 1:
+                shard.array = as_sets([{label} for label in shard.array.tolist()])
 
 
-def _shapes(shards: list[Shard]) -> dict[bool, tuple[int, ...]]:
-    """The joined shape, by whether the shards are transposed, for each way in which they fit together."""
-    shapes = {}
-    for transposed in (False, True) if all(shard.array.ndim == 2 for shard in shards) else (False,):
-        parts = [shard.array.shape[:: -1 if transposed else 1] for shard in shards]
-        if len({part[1:] for part in parts}) == 1:
-            shapes[transposed] = (sum(part[0] for part in parts), *parts[0][1:])
-    return shapes or {False: join(shards).shape}  # join says which shard does not fit.
-
-
-def _settle_header(name: str, inputs: dict[str, list[Shard]], known: dict[str, int]) -> list[str]:
-    """Drop first rows that may be headers, if that gives the number of items."""
-    doubtful = [shard for shard in inputs[name] if shard.may_have_header]
-    if not doubtful:
-        return []
-    side, content = name.split("_")
-    counts = [
-        shape[0]
-        for other, shards in inputs.items()
-        if other.startswith(side) and not any(shard.may_have_header for shard in shards)
-        for shape in _shapes(shards).values()
-    ] + ([known[side]] if side in known else [])
-    rows = sum(len(shard.array) for shard in inputs[name])
-    if next((count for count in counts if count in (rows, rows - len(doubtful))), rows) != rows:
-        notes = [f"{shard.file.path}: took the first row for a header, as there is one too many." for shard in doubtful]
-        for shard in doubtful:
-            shard.array = shard.array[1:]
-        return notes
-    peers = [shard.array for other in _SIDES for shard in inputs.get(f"{other}_{content}", ())]
-    for shard in doubtful:
-        first = shard.array[0]
-        if not counts and isinstance(first, str) and not any(first in peer[1:].tolist() for peer in peers):
+def _refuse_one_column_for_two(inputs: Inputs, arrays: dict[str, Any], side: str) -> None:
+    labels, cameras = f"{side}_labels", f"{side}_cameras"
+    if labels in inputs and cameras in inputs:
+        one, other = inputs[labels][0], inputs[cameras][0]
+        if (one.file.path, one.key) == (other.file.path, other.key) and np.array_equal(arrays[labels], arrays[cameras]):
             raise InputError(
-                f"{shard.file.path}: {str(first)!r} in the first row may be a header or a class; "
-                "start the file with the header 'label'"
+                f"{one.file.path}: the same values would be both the labels and the cameras; "
+                "give it a header that says label and camera"
             )
-    return []
 
 
-def _agreements(shapes: dict[str, tuple[int, ...]], known: dict[str, int]) -> list[bool]:
-    """One entry for each pair of sizes that should be equal."""
-    checks = []
-    for side in _SIDES:
-        rows = {content: shapes[f"{side}_{content}"][0] for content in _CONTENTS if f"{side}_{content}" in shapes}
-        padding = _MOST_PADDING if "ids" in rows else 0
-        if side in known:
-            checks += [0 <= count - known[side] <= padding for count in rows.values()]
-        if "codes" in rows and "labels" in rows:
-            checks.append(0 <= rows["codes"] - rows["labels"] <= min(padding, rows["labels"] // 2))
-        if "ids" in rows:
-            checks += [shapes[f"{side}_ids"][1:] in ((), (1,)), rows["ids"] == rows.get("codes", rows["ids"])]
-    for content in ("codes", "labels"):
-        widths = [shapes[name][1:] or (1,) for name in shapes if name.endswith(content)]
-        checks.append(len(set(widths)) < 2)
-    return checks
+def _find_in_names(arrays: dict[str, Any], wanted: list[Content]) -> list[str]:
+    """Labels and cameras that are still missing, from names such as Market-1501's. Returns notes."""
+    notes = []
+    sides = [side for side in SIDES if any(name.startswith(side) or name in MATRICES for name in arrays)]
+    for content in ("labels", "cameras"):
+        if content in wanted and sides and not any(f"{side}_{content}" in arrays for side in sides):
+            names = {side: arrays.get(f"{side}_names", [""]) for side in sides}
+            found = {f"{side}_{content}": image_names.values_in(names[side], content) for side in sides}
+            if all(values is not None for values in found.values()):
+                arrays.update(found)
+                notes.append(f"The {content} were taken from the images' names.")
+    return notes
 
 
-def _orient(inputs: dict[str, list[Shard]], known: dict[str, int], items: str | None) -> dict[str, bool]:
-    """Which inputs to transpose: of all the ways, the one in which most sizes agree."""
-    shapes = {name: _shapes(shards) for name, shards in inputs.items()}
-    matrices = [
-        name for name in inputs if any(one.array.ndim == 2 and 1 not in one.array.shape for one in inputs[name])
-    ]
-    ways = [dict(zip(inputs, choice)) for choice in itertools.product(*shapes.values())]
-    ways.sort(key=lambda way: (sum(way[name] != (items == "columns") for name in matrices), sum(way.values())))
-    if items:  # Codes and labels may still lie differently, but the user's word holds for at least one.
-        ways = [way for way in ways if any(way[name] == (items == "columns") for name in matrices)] or ways
-
-    def checks(way: dict[str, bool]) -> list[bool]:
-        return _agreements({name: shapes[name][way[name]] for name in way}, known)
-
-    def score(way: dict[str, bool]) -> tuple[int, int]:
-        # Other things equal, a 1 x N gallery is a vector of N items.
-        return sum(checks(way)), sum(shapes[name][way[name]][0] > 1 for name in way if name.startswith("gallery"))
-
-    best = max(ways, key=score)
-    if items:
-        return best if all(checks(best)) else max((w for w in ways if _alike(w, ways[0], matrices)), key=score)
-    if not all(checks(best)):
-        return best  # The server refuses it, naming the sizes.
-    for rival in (way for way in ways if score(way) == score(best)):
-        for name in (name for name in matrices if rival[name] != best[name]):
-            # Python's files hold one item a row unless their neighbours show otherwise. MATLAB has no such habit.
-            file = inputs[name][0].file
-            in_doubt = file.suffix == ".mat" or any(best[matrix] for matrix in matrices)
-            if in_doubt and not np.array_equal(join(inputs[name]), join(inputs[name], transposed=True)):
-                size = " x ".join(map(str, inputs[name][0].array.shape))
-                raise InputError(
-                    f"{file.path}: items may be the rows or the columns of {size}; use --items rows|columns"
-                )
-    return best
-
-
-def _alike(way: dict[str, bool], other: dict[str, bool], names: list[str]) -> bool:
-    return all(way[name] == other[name] for name in names)
+def _name_landmarks(arrays: dict[str, Any], side: str, names: list[str]) -> None:
+    """revisitop's lists name the items, apart from distractors, which follow them and are named by their rows."""
+    counts = [len(arrays[name]) for content in VECTORS if (name := f"{side}_{content}") in arrays]
+    counts += [arrays[name].shape[-1 if side == "gallery" else 0] for name in MATRICES if name in arrays]
+    rows = counts[0] if counts else len(names)
+    if rows < len(names):
+        raise InputError(f"the ground truth lists {len(names):,} {side} images, but there are only {rows:,} rows")
+    given = arrays.setdefault(f"{side}_names", np.array([*names, *map(str, range(len(names), rows))]))
+    stems = [name.replace("\\", "/").rpartition("/")[2].rsplit(".", 1)[0] for name in given[: len(names)].tolist()]
+    if stems != names and sorted(stems) == sorted(names):
+        raise InputError(f"the {side} images are in another order than the ground truth lists them; sort them like it")
