@@ -1,3 +1,5 @@
+import json
+import shutil
 import sys
 
 import numpy as np
@@ -38,6 +40,8 @@ SAME_AS_CLEAN = {
     "four corners": "10.5 20 40.5 20 40.5 60 10.5 60\n11 21 11 62.25 42 62.25 42 21\n44 64 12 64 12 22 44 22\n",
     "no angle": "x,y,w,h,angle\n" + CLEAN.replace("\n", ",0\n"),
     "json": str(BOXES),
+    "printed matrix": str(np.array(BOXES)),
+    "json records": json.dumps([dict(zip("xywh", box, strict=True)) for box in BOXES]),
     "centres": "cx,cy,w,h\n25.5,40,30,40\n26.5,41.625,31,41.25\n28,43,32,42\n",
 }
 
@@ -87,10 +91,11 @@ def test_a_first_row_of_nan_is_a_frame(tmp_path, either_parser):
         ("frame,x,y,w,h\n1,1,2,3,4\n3,1,2,3,4\n", "line 3: frame 3 follows 1"),
         ("x1,y1,x2,y2,x3,y3,x4,y4\n1,2,3,4,5,6,7,8\n", "line 2: the 8 values are not.*polygons"),
         ("x,y,w,h,Angle (deg)\n1,2,3,4,0\n1,2,3,4,30\n", r"line 3: Angle \(deg\) is not 0"),
-        ("x,y,w,h,absent\n1,2,3,4,0\n1,2,3,4,2\n", "line 3: the flag in column 5 is 2"),
+        ("x,y,w,h,absent\n1,2,3,4,0\n1,2,3,4,2\n", "line 3: the absent flag is 2"),
         ("50,10,90,50,50,90,10,50\n", "line 1: .*polygons and masks are not supported"),
         ("50,10,90,50,70,90,30,90,10,50\n", "line 1: 10 columns.*polygons and masks are not supported"),
         ("m10,20,3,4,0,5,2,5\nm10,20,3,4,12\n", "masks are not supported"),
+        ("frame,x,y,w,h\n", "line 1: the file holds a heading and no boxes"),
         ("cx,cy,a,b\n" + CLEAN, "cannot tell the box"),
         (CLEAN.encode("utf-16"), "line 1: not UTF-8"),
         ("\n", "empty"),
@@ -143,6 +148,44 @@ def test_a_column_of_absent_flags(tmp_path, column):
 def test_what_is_dropped_is_named_before_the_boxes_are_awaited(tmp_path, form, note):
     (path := tmp_path / "seq.txt").write_text(SAME_AS_CLEAN[form])
     assert read_tracking(None, path, truth_names=["seq"], wait=False).notes == ([f"{note} {path}."] if note else [])
+
+
+def save_arrays(path, suffix, arrays):
+    with open(path, "wb") as stream:
+        if suffix == ".npz":
+            np.savez(stream, **arrays)
+        elif suffix == ".safetensors":
+            stream.write(pytest.importorskip("safetensors.numpy").save(arrays))
+        elif suffix == ".pt":
+            torch = pytest.importorskip("torch")
+            torch.save({name: torch.from_numpy(array) for name, array in arrays.items()}, stream)
+        elif suffix == ".parquet":
+            columns = {name: array.tolist() for name, array in arrays.items()}
+            pytest.importorskip("pyarrow.parquet").write_table(sys.modules["pyarrow"].table(columns), stream)
+    if suffix == ".h5":
+        with pytest.importorskip("h5py").File(path, "w") as root:
+            root.update(arrays)
+
+
+@pytest.mark.parametrize("suffix", [".npz", ".h5", ".safetensors", ".pt", ".parquet"])
+def test_files_of_arrays(tmp_path, suffix):
+    (folder := tmp_path / "anno").mkdir()
+    arrays = {"boxes": np.array(BOXES), "absent": np.array([0, 1, 0]), "scores": np.ones(3)}
+    save_arrays(folder / f"seq{suffix}", suffix, arrays)
+    save_arrays(tmp_path / "seq.bin", suffix, arrays)
+    for path in (folder, shutil.make_archive(folder, "zip", folder), tmp_path / "seq.bin"):
+        files = read_tracking(path, [])
+        assert (files.truth["seq"].boxes.tolist(), files.truth["seq"].absent.tolist()) == (BOXES, [False, True, False])
+        assert files.notes[0].startswith("Ignored scores in")
+    save_arrays(tmp_path / "seq.bin", suffix, {"a": np.array(BOXES), "b": np.array(BOXES)})
+    with pytest.raises(InputError, match="holds a, b; save the boxes alone"):
+        read_tracking(tmp_path / "seq.bin", [])
+
+
+def test_parquet_columns_are_read_by_name(tmp_path):
+    columns = {"y2": [60.0], "x1": [10.5], "y1": [20.0], "x2": [40.5]}
+    save_arrays(tmp_path / "seq.parquet", ".parquet", {name: np.array(one) for name, one in columns.items()})
+    assert read_tracking(tmp_path / "seq.parquet", []).truth["seq"].boxes.tolist() == BOXES[:1]
 
 
 def test_npy_boxes(tmp_path):

@@ -11,23 +11,23 @@ import numpy as np
 from numpy.typing import NDArray
 
 from scorewire.errors import InputError
-from scorewire.files.arrays import read_array, read_npy
 from scorewire.files.entries import Entry, some
+from scorewire.files.formats import ARRAY_SUFFIXES, form_of
 from scorewire.files.text import NUMBER, decode, is_comment, parse_table
 from scorewire.tracking.files.clean_boxes import Boxes, start_parsing, with_commas
-from scorewire.tracking.files.columns import UNSUPPORTED, Frames, as_boxes, read_columns
-from scorewire.tracking.files.json_files import is_json, read_json_runs
+from scorewire.tracking.files.columns import UNSUPPORTED, Frames, read_columns
+from scorewire.tracking.files.json_files import holds_json_runs, read_json_runs
 from scorewire.tracking.files.notes import Notes
 from scorewire.tracking.files.otb_results import read_mat_runs
 from scorewire.tracking.sequences import Run
 
 TEXT_SUFFIXES = (".txt", ".csv", ".tsv")
 USUAL_SUFFIXES = (*TEXT_SUFFIXES, ".npy")
-_ARRAY_SUFFIXES = (".npy", ".npz", ".h5", ".hdf5", ".parquet", ".safetensors", ".pt", ".pth")
-RARER_SUFFIXES = (".json", *_ARRAY_SUFFIXES[1:])
+RARER_SUFFIXES = (".json", *(suffix for suffix in ARRAY_SUFFIXES if suffix not in USUAL_SUFFIXES))
 """Settings and weights have these too, so in a folder they count only where it has no boxes of the usual kinds."""
 
 _BATCH_BYTES = 1 << 20
+_PRINTED_ROWS = re.compile(rb"\s*\[\s*\[")  # As NumPy prints a matrix, which only starts like JSON.
 _VOT_MASK = re.compile(rb"^m[0-9]+,[0-9]+,", re.M)
 
 
@@ -67,7 +67,7 @@ class BoxReader:
         batches: list[dict[int, _Text]] = [{}]
         size = 0
         for index, file in enumerate(files):
-            is_text = file.suffix not in (".mat", *_ARRAY_SUFFIXES)
+            is_text = file.suffix not in (".mat", *ARRAY_SUFFIXES)
             data = file.read() if is_text else b""
             if (text := with_commas(data)) is None:
                 read[index] = self._read_now(file, data)
@@ -99,17 +99,19 @@ class BoxReader:
         return {index: BoxFile([Run(PendingBoxes(partial(wait, index)))]) for index in texts}
 
     def _read_now(self, file: Entry, data: bytes) -> BoxFile:
-        if file.suffix == ".mat" or is_json(file, data):
+        form = form_of(file)
+        if form == "a MATLAB file" or holds_json_runs(file, data):
             self.refuse_a_format(file)
-            return BoxFile(read_mat_runs(file) if file.suffix == ".mat" else read_json_runs(file, data))
-        frames = self._read_array(file) if file.suffix in _ARRAY_SUFFIXES else self._parse(file, data)
+            return BoxFile(read_mat_runs(file) if form == "a MATLAB file" else read_json_runs(file, data))
+        if form == "text" or _PRINTED_ROWS.match(data):
+            frames = self._parse(file, data)
+        else:
+            from scorewire.tracking.files.array_files import read_array_file
+
+            frames = read_array_file(file, self._notes)
         if frames.states_format:
             self.refuse_a_format(file)
         return BoxFile([Run(frames.boxes)], frames.absent)
-
-    def _read_array(self, file: Entry) -> Frames:
-        array = read_npy(file) if file.suffix == ".npy" else read_array(file.path)
-        return Frames(as_boxes(file, array), states_format=array.shape[1:] != (4,))
 
     def _parse(self, file: Entry, data: bytes) -> Frames:
         if _VOT_MASK.search(data, 0, 1000):

@@ -43,8 +43,8 @@ MANY_OBJECTS = "which `scorewire mot` scores; `scorewire tracking` follows a sin
 class Matrix:
     """An array that answers as a table of text does."""
 
-    def __init__(self, path: str, array: NDArray[Any], header: list[str] | None = None) -> None:
-        self.path, self.header, self.kinds, self._array = path, header, NUMBER * array.shape[1], array
+    def __init__(self, path: str, array: NDArray[Any]) -> None:
+        self.path, self.kinds, self._array = path, NUMBER * array.shape[1], array
 
     def numbers(self, columns: Sequence[int]) -> Boxes:
         return np.ascontiguousarray(self._array[:, list(columns)], np.float64)
@@ -63,33 +63,23 @@ class Frames(NamedTuple):
     """The file itself shows what its numbers are, and `boxes` is x, y, w, h whatever they were."""
 
 
-def as_matrix(file: Entry, array: Any) -> NDArray[Any]:
-    if not isinstance(array, np.ndarray) or array.dtype.kind not in "iuf":
-        raise InputError(f"{file.path}: the boxes are not a matrix of numbers")
-    if array.shape[1:] == (4, 2):
-        array = array.reshape(-1, 8)
-    if array.ndim != 2 or not array.size:
-        raise InputError(f"{file.path}: {_not_boxes(array)}" + f"; {UNSUPPORTED}" * (array.ndim > 2))
-    return array
-
-
 def as_boxes(file: Entry, array: Any) -> Boxes:
     """The boxes in an array of N x 4, or of four upright corners a row."""
-    table = Matrix(file.path, as_matrix(file, array))
-    if len(table.kinds) in (4, 8) or _has_many_objects(table):
-        return _unnamed_boxes(table, list(range(len(table.kinds))))
-    raise InputError(f"{file.path}: {_not_boxes(array)}")
+    if not isinstance(array, np.ndarray) or array.dtype.kind not in "iuf":
+        raise InputError(f"{file.path}: the boxes are not a matrix of numbers")
+    if array.size and (array.ndim == 2 or array.shape[1:] == (4, 2)):
+        table = Matrix(file.path, array.reshape(len(array), -1))
+        if len(table.kinds) in (4, 8) or _has_many_objects(table):
+            return _unnamed_boxes(table, list(range(len(table.kinds))))
+    problem = f"boxes are N x 4 (x, y, w, h), not {' x '.join(map(str, array.shape))}"
+    raise InputError(f"{file.path}: {problem}" + f"; {UNSUPPORTED}" * (array.ndim > 2))
 
 
-def _not_boxes(array: NDArray[Any]) -> str:
-    return f"boxes are N x 4 (x, y, w, h), not {' x '.join(map(str, array.shape))}"
-
-
-def read_columns(table: Columns, notes: Notes) -> Frames:
+def read_columns(table: Table, notes: Notes) -> Frames:
     header = table.header or (_NFS_HEADER if _is_nfs(table) else [])
     names = [_column_name(name) for name in header]
     rest = list(range(len(table.kinds)))
-    absent = None
+    absent = absent_flags(table, names)
     _refuse_several_ids(table, names)
     for column, name in enumerate(names):
         if _FRAME_NAME.fullmatch(name) and (name or column == 0):
@@ -97,10 +87,7 @@ def read_columns(table: Columns, notes: Notes) -> Frames:
         elif _ANGLE_NAME.fullmatch(name):
             for row in np.flatnonzero(np.nan_to_num(table.numbers([column])))[:1]:
                 raise table.error(row, f"{header[column]} is not 0: {UNSUPPORTED}")
-        elif name in _ABSENT_NAMES or name in _PRESENT_NAMES:
-            flags = _flags(table, column) if name in _ABSENT_NAMES else ~(table.numbers([column])[:, 0] > 0)
-            absent = flags if absent is None else absent | flags
-        else:
+        elif name not in (*_ABSENT_NAMES, *_PRESENT_NAMES):
             continue
         rest.remove(column)
 
@@ -185,11 +172,15 @@ def _upright(table: Columns, columns: list[int]) -> Boxes:
         return np.concatenate([low, high - low], axis=1)
 
 
-def _flags(table: Columns, column: int) -> NDArray[np.bool_]:
-    values = table.numbers([column])[:, 0]
-    for row in np.flatnonzero((values != 0) & (values != 1))[:1]:
-        raise table.error(row, f"the flag in column {column + 1} is {values[row]:g}, not 0 or 1")
-    return values > 0
+def absent_flags(table: Columns, names: list[str]) -> NDArray[np.bool_] | None:
+    """The frames that any column marks as having no target, if there is such a column."""
+    marks = [~(table.numbers([column])[:, 0] > 0) for column, name in enumerate(names) if name in _PRESENT_NAMES]
+    for column in (column for column, name in enumerate(names) if name in _ABSENT_NAMES):
+        values = table.numbers([column])[:, 0]
+        for row in np.flatnonzero((values != 0) & (values != 1))[:1]:
+            raise table.error(row, f"the absent flag is {values[row]:g}, not 0 or 1")
+        marks.append(values > 0)
+    return np.logical_or.reduce(marks) if marks else None
 
 
 def _column_name(cell: str) -> str:

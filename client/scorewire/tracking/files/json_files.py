@@ -10,7 +10,7 @@ import numpy as np
 
 from scorewire.errors import InputError
 from scorewire.files.entries import Entry, reading
-from scorewire.files.text import decode
+from scorewire.files.text import decode, read_json
 from scorewire.tracking.files.clean_boxes import Boxes
 from scorewire.tracking.files.columns import as_boxes
 from scorewire.tracking.files.otb_results import read_runs
@@ -20,15 +20,17 @@ _JSON_START = re.compile(rb"(\xef\xbb\xbf)?\s*(\{|\[\s*\{|\[\[.*\], ?\[)")
 _NO_BOX = [np.nan] * 4
 
 
-def is_json(file: Entry, data: bytes) -> bool:
-    """Anti-UAV's trackers write JSON into .txt files."""
+def holds_json_runs(file: Entry, data: bytes) -> bool:
+    """Whether it is JSON, other than a record for each frame. Anti-UAV's trackers write JSON into .txt files."""
+    if re.match(rb"\s*\[\s*\{", data):
+        return b'"res"' in data
     return file.suffix == ".json" or _JSON_START.match(data) is not None
 
 
 def read_json_truth(file: Entry) -> dict[str | None, Truth]:
     """pysot's sequences by name, or under None the one sequence of a file that names none."""
     with reading(file.path, "JSON"):
-        stored = json.loads(decode(file.path, file.read()))
+        stored = read_json(file)
         if isinstance(stored, list) or "gt_rect" in stored:
             return {None: _truth(file, "", {"gt_rect": stored} if isinstance(stored, list) else stored)}
         if not stored or not all(isinstance(one, dict) and "gt_rect" in one for one in stored.values()):
