@@ -14,8 +14,8 @@ from scorewire import results as forms
 from scorewire.calls import Connected
 from scorewire.codec import plot_settings
 from scorewire.codec.enums import number_of
-from scorewire.errors import InputError
-from scorewire.options import checked, nearest
+from scorewire.errors import InputError, nearest
+from scorewire.options import checked
 from scorewire.results import Result, Results, RunDetails, StoredRun
 from scorewire.v1 import plots_pb2, store_pb2
 from scorewire.views import View
@@ -212,12 +212,13 @@ def request_for(options: PlotOptions) -> plots_pb2.PlotRequest:
         dpi=None if dpi is None else values.whole("`dpi`", dpi, *plot_settings.DPI),
         title=None if title is None else values.text("`title`", title),
         no_scores=not options.get("legend_scores", True),
-        markers=None if markers is None else bool(markers),
         top=None if top is None else values.whole("the number of top lines", top, 1),
         against=values.text("`against`", options.get("against") or ""),
         figures=texts("figures"),
         lines=values.text("`lines`", options.get("lines") or ""),
     )
+    if markers is not None:
+        request.markers = bool(markers)
     width, height = _pair("size", options.get("size"))
     request.width, request.height = width or 0, height or 0
     for name in ("x_range", "y_range"):
@@ -259,7 +260,7 @@ def _names(items: Sequence[tuple[str | None, forms.Scored]]) -> list[str | None]
     runs = [None if isinstance(item, Result) else _run_of(item) for _, item in items]
     several_authors = len({run.author for run in runs if run}) > 1
     own = [run and (f"{run.author}/{run.name}" if several_authors else run.name) for run in runs]
-    return [name if key is None else values.text("a name", key) for (key, _), name in zip(items, own)]  # type: ignore[misc]
+    return [name if key is None else values.text("a name", key) for (key, _), name in zip(items, own)]
 
 
 def _add_result(request: plots_pb2.PlotRequest, name: str | None, result: Result) -> None:

@@ -2,9 +2,10 @@
 
 import numpy as np
 import pytest
-from plot_samples import charts, method, run, tracking
+from plot_samples import charts, images, method, run, svg_texts, tracking
 
 from scorewire.v1 import plots_pb2, tracking_pb2
+from scorewire_server.plots.names import file_stems
 from scorewire_server.plots.thinning import thinned
 
 NAN = float("nan")
@@ -125,3 +126,62 @@ def test_thinning_keeps_spikes_gaps_and_ends():
 def test_thinning_keeps_the_first_ranks_of_a_log_axis():
     k = np.arange(1, 1e6)
     assert thinned(k, 1 / k, log_x=True)[0][:20].tolist() == list(range(1, 21))
+
+
+def test_a_tracker_with_few_boxes_is_not_ranked_by_its_error():
+    result = tracking(["TLD", "KCF", "ECO"], sequences=["Shaking"])
+    for tracker, error, coverage in zip(result.trackers, (1.8, 112.5, 6.3), (2 / 365, 1, 0.9999), strict=True):
+        scores = tracker.sequences[0]
+        scores.mean_center_error, scores.error_coverage, scores.error_is_sparse = error, coverage, coverage < 0.5
+    expected = ["ECO [6.3 on 99.9% of frames]", "KCF [112.5]", "TLD [unranked: boxes on 0.5% of frames]"]
+    assert labels(charts(tracking=[result])["error_by_frame"]) == expected
+
+
+def test_a_radar_has_a_spoke_for_each_attribute():
+    result = tracking(attributes=["IV", "SV", "OCC"])
+    result.trackers[1].attributes[1].success_auc = 0.9
+    chart = charts(tracking=[result])["radar"]
+    assert (list(chart.x.ticks.values()), labels(chart)) == (["IV", "SV", "OCC"], ["ECO [0.700]", "KCF [0.400]"])
+    assert chart.lines[0].y == pytest.approx([0.6, 0.9, 0.6])
+
+
+def test_sequences_that_are_spelt_alike_get_files_of_their_own():
+    names = ["Jogging-1", "Jogging.1", "Jogging_1", "Jogging 1"]
+    result = tracking(sequences=names, frames=30)
+    one_by_one = [next(iter(charts(tracking=[result], sequence=name))) for name in names]
+    assert len(set(file_stems([name])[0] for name in one_by_one)) == 4
+    assert list(charts(tracking=[result], sequences=names, kinds=[plots_pb2.PLOT_KIND_SUCCESS])) == one_by_one
+
+
+def test_radii_whose_balls_are_nearly_all_empty_get_no_point():
+    balls = {"precision": [0, 0.02, 0.5, 0.3], "recall": [0, 0.001, 0.2, 1], "empty_share": [1, 0.98, 0.4, 0]}
+    assert corners(charts(retrieval=[{"pr_by_radius": balls}])["pr_by_radius"]) == [(0.2, 0.5), (1, 0.3)]
+
+
+@pytest.mark.parametrize(("ranks", "is_log"), [(range(100, 1001, 100), False), ([1, 5, 10, 50, 100, 1000], True)])
+def test_ranks_that_were_asked_for_are_labelled(ranks, is_log):
+    shares = [0.5] * len(ranks)
+    by_rank = {"k": ranks, "precision": shares, "recall": shares}
+    fields = {"retrieval": [{"pr_by_rank": by_rank, "definition": {"ranks_asked": True}}], "kinds": [3]}
+    assert charts(**fields)["precision_at_k"].x.log == is_log
+    texts = svg_texts(images(**fields, format=plots_pb2.IMAGE_FORMAT_SVG)["precision_at_k.svg"])
+    assert texts[: len(ranks) + 1] == [*map(str, ranks), "Items retrieved, k"]
+
+
+def test_embeddings_get_cmc_and_score_densities_in_both_directions():
+    def scored(direction, first):
+        return {
+            "name": "CLIP",
+            "map": first,
+            "definition": {"similarity": "cosine", "direction": direction, "top_k": 2, "whole_ranking": True},
+            "pr_by_rank": {"k": [1, 2], "precision": [first, 0.5], "recall": [first, 1], "hit_rate": [first, 1]},
+            "score_shares": {"edges": [0, 0.5, 0.75], "relevant": [0.25, 0.75], "irrelevant": [1, 0]},
+        }
+
+    drawn = charts(retrieval=[{**scored("forward", 0.5), "reverse": scored("reverse", 0.25)}])
+    kinds = ["pr_by_rank", "precision_at_k", "cmc", "scores"]
+    assert list(drawn) == [*kinds, *(f"reverse_{kind}" for kind in kinds)]
+    assert (corners(drawn["cmc"]), corners(drawn["reverse_cmc"])) == ([(1, 0.5), (2, 1)], [(1, 0.25), (2, 1)])
+    assert (drawn["pr_by_rank"].legend_heading, drawn["scores"].x.label) == ("Method [mAP@all]", "Cosine similarity")
+    assert corners(drawn["scores"])[:6] == [(0, 0), (0, 0.5), (0.5, 0.5), (0.5, 3), (0.75, 3), (0.75, 0)]
+    assert np.nanmin(drawn["scores"].lines[0].y) == -2

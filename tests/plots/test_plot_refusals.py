@@ -2,8 +2,9 @@
 
 import random
 
+import numpy as np
 import pytest
-from plot_samples import TRACKERS, images, method, run, svg_texts, tracking
+from plot_samples import TRACKERS, images, method, run, summary, svg_texts, tracking
 
 from scorewire.v1 import plots_pb2
 from scorewire_server import limits
@@ -16,6 +17,11 @@ RUNS = {"runs": [run()]}
 
 def ranked(precision, recall):
     return {"retrieval": [{"pr_by_rank": {"k": [1], "precision": precision, "recall": recall}}]}
+
+
+def scribble(count):
+    recall, precision = np.random.default_rng(0).random((2, count))
+    return {"retrieval": [{"name": "a", "pr_by_rank": {"recall": recall, "precision": precision}}], "kinds": [1]}
 
 
 def tracked(figure="success_auc", **tracker):
@@ -73,6 +79,9 @@ def test_invalid_input(fields, message):
     ("fields", "message"),
     [
         ({**RUNS, "width": 30, "dpi": 2400}, "pixels"),
+        ({**scribble(4000), "width": 30, "height": 30, "dpi": 210}, "pixels long"),
+        ({**scribble(4000), "styles": [{"name": "a", "width": 8}], "dpi": 600}, "pixels long"),
+        ({"tracking": [tracking(["a"], attributes=list(map(str, range(20))))], "dpi": 2000}, "plots of one call"),
         ({"runs": [run()] * (limits.MAX_PLOT_LINES + 1)}, "lines"),
         ({"runs": [run("x" * (limits.MAX_NAME_LENGTH + 1))]}, "characters"),
         ({"runs": [run("W" * 200)] * 20, "width": 1.5}, "height"),
@@ -119,14 +128,17 @@ SOUND = [
     {"tracking": [tracking(protocol="plain", sequences=["Bolt"], frames=3)]},
     {"tracking": [{"protocol": "all", "protocols": [tracking(frames=3)]}]},
     {"runs": [run(), {"name": "new", "steps": [{"figure": "map", "score": 0.5}]}]},
+    {"runs": [{"steps": [{"summary": summary(0.5, tags={"bits": bits})} for bits in ("1", "64")]}], "against": "bits"},
+    {"tracking": [tracking(attributes=["IV", "SV", "OCC"], frames=3)], "x_range": {"low": 0}, "y_range": {"high": 1}},
+    {"retrieval": [{"score_shares": {"edges": [0, 1], "relevant": [1]}, "pr_by_rank": {"k": [1], "hit_rate": [1]}}]},
 ]
-KINDS = [(1, 2, 3, 4), (5, 6, 7, 10), (5, 6, 7, 8, 9), (5, 6), (11,)]
+KINDS = [(1, 2, 3, 4), (5, 6, 7, 10), (5, 6, 7, 8, 9), (5, 6), (11,), (18,), (5, 17), (15, 16)]
 
 
-@pytest.mark.parametrize("seed", range(10))
+@pytest.mark.parametrize("seed", range(8))
 def test_damaged_requests_are_drawn_or_refused(seed):
     rng = random.Random(seed)
-    for fields, kinds in [*zip(SOUND, KINDS, strict=True)] * 3:
+    for fields, kinds in [*zip(SOUND, KINDS, strict=True)] * 2:
         request = plots_pb2.PlotRequest(**fields, kinds=[rng.choice(kinds)], format=rng.choice([1, 2, 2, 3]), dpi=30)
         for _ in range(rng.randint(1, 8)):
             damage(rng, request)

@@ -56,7 +56,7 @@ class Plots:
         for name in ("title", "markers"):
             if name in given and f"no_{name}" in given:
                 raise InputError(f"give --{name} or --no-{name}, not both")
-        self._plot_options: Any = {
+        settings: Any = {
             "format": given.get("plot_format"),
             "kinds": self.kinds,
             "sequence": self.sequences,
@@ -75,7 +75,8 @@ class Plots:
         }
         from scorewire.plotting import request_for
 
-        request_for(self._plot_options)
+        request_for(settings)
+        self._plot_options = settings
 
     def draw(self, client: Client, results: Any, **options: Any) -> None:
         if self.folder is not None:

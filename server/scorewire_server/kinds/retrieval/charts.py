@@ -130,7 +130,7 @@ def _hit_rates(result: RetrievalResult, name: str) -> tuple[Floats, Floats]:
 def _distances(result: RetrievalResult, name: str) -> tuple[Floats, Floats]:
     shares = result.distances
     return _mirrored(
-        shares.relevant, shares.irrelevant, f"distances of {name!r}", lambda half: (np.arange(len(half)), half)
+        shares.relevant, shares.irrelevant, f"distances of {name!r}", lambda half: (np.arange(float(len(half))), half)
     )
 
 
