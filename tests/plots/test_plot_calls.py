@@ -148,5 +148,6 @@ def test_the_command_draws_as_the_library_does_under_a_missing_jupyter_backend(e
 
 
 def test_a_notebook_keeps_its_backend():
-    code = "import scorewire_server.plots.images, matplotlib, os; print(matplotlib.get_backend(), os.environ['MPLBACKEND'])"
+    code = "import scorewire_server.plots.images, matplotlib, os\n"
+    code += "print(matplotlib.get_backend(), os.environ['MPLBACKEND'])"
     assert subprocess.check_output([sys.executable, "-c", code], env=environment(MPLBACKEND="pdf")) == b"pdf pdf\n"

@@ -149,7 +149,7 @@ def test_sequences_that_are_spelt_alike_get_files_of_their_own():
     names = ["Jogging-1", "Jogging.1", "Jogging_1", "Jogging 1"]
     result = tracking(sequences=names, frames=30)
     one_by_one = [next(iter(charts(tracking=[result], sequence=name))) for name in names]
-    assert len(set(file_stems([name])[0] for name in one_by_one)) == 4
+    assert len({file_stems([name])[0] for name in one_by_one}) == 4
     assert list(charts(tracking=[result], sequences=names, kinds=[plots_pb2.PLOT_KIND_SUCCESS])) == one_by_one
 
 

@@ -158,7 +158,7 @@ def test_steps_of_countless_truths_are_refused():
 
 def test_bars_points_and_guides():
     groups = np.array([*range(11), 11, 0, -1])  # as many groups as colours lie between 0 and its neighbour 11
-    rows = np.array([*range(11), 0, 0, 1], float)
+    rows = np.array([*range(11), 11, 11, 1], float)
     starts = np.array([0] * 11 + [10, 20, 0], float)
     chart = Chart(
         "bars",
