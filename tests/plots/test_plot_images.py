@@ -13,7 +13,7 @@ from matplotlib.image import imread
 from plot_samples import TRACKERS, images, method, run, svg_texts, tracking
 
 from scorewire.v1 import plots_pb2
-from scorewire_server.plots.images import fonts
+from scorewire_server.plots.images import fonts, marks
 from scorewire_server.plots.images.isolation import isolated_matplotlib
 from scorewire_server.service.plotting import render
 
@@ -132,3 +132,13 @@ def test_a_cancelled_call_stops_between_images():
     calls = iter([None])
     with pytest.raises(StopIteration):
         render(plots_pb2.PlotRequest(retrieval=[method()], format=SVG), lambda: next(calls))
+
+
+def test_a_line_that_is_stroked_in_parts_has_no_gaps(monkeypatch):
+    def drawn():
+        (data,) = images(runs=[run()], markers=False, dpi=100).values()
+        return imread(io.BytesIO(data))
+
+    whole = drawn()
+    monkeypatch.setattr(marks, "_PIXELS_AT_ONCE", 30)
+    assert 0 < np.abs(drawn() - whole).max() < 0.4

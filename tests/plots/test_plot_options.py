@@ -83,7 +83,7 @@ def test_markers():
     one = pens(["KCF", "ECO"], styles=[{"name": "KCF", "marker": "star"}])
     assert (one["KCF"].marker, len(one["KCF"].marked), one["ECO"].marked) == ("*", 21, [])
     dotted, bare = (images(runs=[run()], format=SVG, markers=choice)["steps.svg"] for choice in (None, False))
-    assert dotted.count(b"<use") - bare.count(b"<use") == 20
+    assert dotted.count(b"<use") - bare.count(b"<use") == 21  # with the legend's
 
 
 def test_results_that_differ_in_rules_or_truth_are_marked():

@@ -44,22 +44,23 @@ def _ink(chart: Chart, pens: Sequence[Pen], page: Page, height: float) -> float:
     """The length of all strokes in pixels, in which a thick one counts several times."""
     scale = page.dpi / POINTS_PER_INCH
 
-    def length(x: Floats, y: Floats) -> float:
-        steps = np.diff(chart.x.shares(x)) * page.width_points, np.diff(chart.y.shares(y)) * height
-        return float(np.nansum(np.hypot(*steps)))
-
     def stroke(points: float, width: float) -> float:
         return points * scale * max(1, width * scale / _THIN_PIXELS)
 
     ink = 0.0
     for line, pen in zip(chart.lines, pens, strict=True):
-        ink += stroke(length(line.x, line.y), pen.width) if line.joined else 0
+        ink += stroke(float(lengths(chart, line.x, line.y, page.width_points, height).sum()), pen.width) if line.joined else 0
         ink += stroke(len(pen.marked) * pen.marker_size, pen.marker_size)
         ink += 0 if line.spread is None else stroke(len(line.spread) * height, pen.width)
     if spans := chart.spans:
-        lengths = np.abs(chart.x.shares(spans.end) - chart.x.shares(spans.start))
-        ink += stroke(float(lengths.sum()) * page.width_points, bar_width(chart, height))
+        shares = np.abs(chart.x.shares(spans.end) - chart.x.shares(spans.start))
+        ink += stroke(float(shares.sum()) * page.width_points, bar_width(chart, height))
     return ink
+
+
+def lengths(chart: Chart, x: Floats, y: Floats, width: float, height: float) -> Floats:
+    """From each point of a line to the next, on axes of this size. A gap has none."""
+    return np.nan_to_num(np.hypot(np.diff(chart.x.shares(x)) * width, np.diff(chart.y.shares(y)) * height))
 
 
 def bar_width(chart: Chart, axes_height: float) -> float:

@@ -72,7 +72,7 @@ def build_figure(chart: Chart, pens: Sequence[Pen], page: Page) -> Figure:
         set_up_radar(axes, chart)
     else:
         set_up_axes(axes, chart, width, height)
-    marks.add_all(axes, chart, pens, height)
+    marks.add_all(axes, chart, pens, page, height)
     return figure
 
 

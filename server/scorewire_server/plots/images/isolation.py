@@ -12,7 +12,6 @@ import matplotlib
 _SETTINGS: dict[Any, Any] = {
     "text.parse_math": False,  # a name such as "$x$" is text
     "text.hinting": "no_hinting",  # so that a text is equally wide at every resolution
-    "agg.path.chunksize": 128,  # the rasteriser's memory grows with the length that it strokes at once
     "pdf.fonttype": 42,  # TrueType; conferences reject Type 3
     "svg.fonttype": "none",  # text, not outlines
     "svg.hashsalt": "scorewire",  # ids are random without one

@@ -1,7 +1,8 @@
 """Puts a chart's lines, bars and guides on its axes."""
 
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from itertools import pairwise
 from typing import Any
 
 import numpy as np
@@ -10,11 +11,13 @@ from matplotlib.lines import Line2D
 from numpy.typing import ArrayLike, NDArray
 
 from scorewire_server.plots.chart import Chart, Floats, Line, Spans
-from scorewire_server.plots.images.cost import bar_width
+from scorewire_server.plots.images.cost import bar_width, lengths
 from scorewire_server.plots.images.pens import COLORS, Pen
+from scorewire_server.plots.page import POINTS_PER_INCH, Page
 
 _BAR_COLORS = [color for color in COLORS if color not in ("#000000", "#8c8c8c")]  # marks are black, and gaps grey
 _PALE = "#d4d4d4"
+_PIXELS_AT_ONCE = 200_000
 
 
 def sample(line: Line, pen: Pen) -> Line2D:
@@ -22,19 +25,35 @@ def sample(line: Line, pen: Pen) -> Line2D:
     return _stroke(pen, [], [], label=line.label, marker=pen.marker if pen.marker_in_legend else "")
 
 
-def add_all(axes: Axes, chart: Chart, pens: Sequence[Pen], height: float) -> None:
+def add_all(axes: Axes, chart: Chart, pens: Sequence[Pen], page: Page, height: float) -> None:
+    def parts(x: Floats, y: Floats) -> list[slice]:
+        """Overlapping parts of a long line, since the rasteriser's memory grows with what it strokes at once.
+
+        matplotlib's own `agg.path.chunksize` leaves gaps between the parts.
+        """
+        if page.extension != "png":
+            return [slice(None)]
+        pixels = np.cumsum(lengths(chart, x, y, page.width_points, height)) * page.dpi / POINTS_PER_INCH
+        ends = [0, *(np.flatnonzero(np.diff(pixels // _PIXELS_AT_ONCE)) + 1).tolist(), len(x)]
+        return [slice(start, end + 1) for start, end in pairwise(ends)]
+
     for guide in chart.guides:
         _add_guide(axes, chart, guide)
     if chart.spans:
-        _add_bars(axes, chart.spans, bar_width(chart, height))
+        for color, x, y in _bars(chart.spans):
+            for part in parts(x, y):
+                _add(axes, Line2D(x[part], y[part], color=color, linewidth=bar_width(chart, height), snap=False))
     for line, pen in reversed(list(zip(chart.lines, pens, strict=True))):  # the best lies on top
         x, y = line.x, line.y
         if chart.radar:
             x, y = np.append(x, len(x)) * 2 * np.pi / len(x), np.maximum(np.append(y, y[0]), chart.y.ends[0])
         # A line that stays within the axes is not clipped, or half of its width would be lost where it runs at 0 or 1.
         clip = chart.radar or not _within(chart, line, 1e-6)[~np.isnan(line.y)].all()
-        marker = pen.marker if pen.marked else ""
-        _add(axes, _stroke(pen, x, y, marker=marker, markevery=pen.marked or None, clip_on=clip, zorder=3))
+        for part in ([slice(None)] if chart.radar else parts(x, y)) if line.joined else ():
+            _add(axes, _stroke(pen, x[part], y[part], clip_on=clip, zorder=3))
+        if pen.marked:
+            look = {"marker": pen.marker, "linestyle": "none", "clip_on": clip, "zorder": 3}
+            _add(axes, _stroke(pen, x[pen.marked], y[pen.marked], **look))
         if line.spread is not None:
             _add(axes, Line2D(_pieces(x, x), _pieces(y - line.spread, y + line.spread), color=pen.color, linewidth=0.7))
 
@@ -65,12 +84,12 @@ def _add_guide(axes: Axes, chart: Chart, guide: Line) -> None:
         axes.text(*place, guide.name, size=5.5, color="#777777", ha="right", va="bottom", in_layout=False)
 
 
-def _add_bars(axes: Axes, spans: Spans, width: float) -> None:
+def _bars(spans: Spans) -> Iterator[tuple[str, Floats, Floats]]:
+    """The bars of each colour as one line with gaps, the pale ones first."""
     colors = _bar_colors(spans)
     for color in dict.fromkeys([_PALE, *colors.tolist()]):
         own = colors == color
-        x, y = _pieces(spans.start[own], spans.end[own]), _pieces(spans.y[own], spans.y[own])
-        _add(axes, Line2D(x, y, color=color, linewidth=width, snap=False))
+        yield color, _pieces(spans.start[own], spans.end[own]), _pieces(spans.y[own], spans.y[own])
 
 
 def _bar_colors(spans: Spans) -> NDArray[np.str_]:

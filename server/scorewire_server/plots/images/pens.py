@@ -2,6 +2,7 @@
 
 import re
 import zlib
+from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from itertools import count
@@ -25,6 +26,7 @@ COLORS = (
 )
 _DASHES: tuple[LineStyleType, ...] = (*DASHES, (0, (8, 2)), (0, (4, 1.2, 1, 1.2, 1, 1.2)))  # type: ignore[assignment]
 _SHAPES = dict(zip(MARKERS, ("o", "s", "^", "D", "v", "P", "X", "*", ""), strict=True))
+_SHAPE_COUNT = len(MARKERS) - 1  # the last is "none"
 _DEFAULT_WIDTH = 1.2
 _MOST_DOTS = 130  # the radii of a 128-bit code; more would merge into a thick line
 _MOST_SHAPES = 21  # on one line
@@ -44,15 +46,19 @@ class Pen:
 
 def choose_pens(charts: Sequence[Chart], known: Iterable[str], request: PlotRequest) -> list[list[Pen]]:
     """A pen for each line of each chart. Lines of one colour get different dashes, and then different markers."""
-    drawn = sorted({line.name for chart in charts for line in chart.lines})
-    styles = _styles(list(dict.fromkeys([*known, *drawn])), request.styles)
+    company: dict[str, set[str]] = defaultdict(set)  # the names that share a chart with each
+    for names in {frozenset(line.name for line in chart.lines) for chart in charts}:
+        for name in names:
+            company[name] |= names
+    styles = _styles(list(dict.fromkeys([*known, *sorted(company)])), request.styles)
     usual: dict[str, tuple[str, int]] = {}
-    shapes = {name: styles[name].marker for name in drawn if styles[name].marker}
-    for name in sorted(drawn, key=lambda name: not styles[name].dash):
+    shapes = {name: styles[name].marker for name in company if styles[name].marker}
+    for name in sorted(company, key=lambda name: (not styles[name].dash, name)):
         style = styles[name]
-        shapes[name] = style.marker or _least_used_shape(name, list(shapes.values()))
+        shapes[name] = style.marker or _least_used_shape(name, [shapes.get(other, "") for other in company[name]])
         color = to_hex(style.color.lower()) if style.color else COLORS[_number(name) % len(COLORS)]
-        usual[name] = (color, DASHES.index(style.dash)) if style.dash else _unused(color, set(usual.values()))
+        taken = {usual[other] for other in company[name] if other in usual}
+        usual[name] = (color, DASHES.index(style.dash)) if style.dash else _unused(color, taken)
     markers = request.markers if request.HasField("markers") else None
     pens = []
     for chart in charts:
@@ -77,9 +83,8 @@ def _unused(color: str, taken: set[tuple[str, int]]) -> tuple[str, int]:
 
 
 def _least_used_shape(name: str, taken: Sequence[str]) -> str:
-    shapes = [shape for shape in MARKERS if shape != "none"]
-    first = _number(name) % len(shapes)
-    return min(shapes[first:] + shapes[:first], key=taken.count)
+    first = _number(name) % _SHAPE_COUNT
+    return min(MARKERS[first:_SHAPE_COUNT] + MARKERS[:first], key=taken.count)
 
 
 def _styles(names: Sequence[str], given: Iterable[LineStyle]) -> dict[str, LineStyle]:
@@ -117,7 +122,9 @@ def _pen(
         spaced = shown if len(shown) <= _MOST_SHAPES else _spaced(chart, line, shown)
         return Pen(color, dash, width, shape, size, np.union1d(spaced, alone).tolist(), marker_in_legend=True)
     is_dotted = shape and markers is None and chart.markers and len(shown) <= _MOST_DOTS
-    return Pen(color, dash, width, "o", 2.4 * width, (shown if is_dotted else alone).tolist(), marker_in_legend=False)
+    dots = (shown if is_dotted else alone).tolist()
+    dot = _SHAPES[MARKERS[variant % _SHAPE_COUNT]]  # a lone point has no dash to tell it from another of its colour
+    return Pen(color, dash, width, dot, (3 if variant else 2.4) * width, dots, marker_in_legend=len(dots) == len(shown))
 
 
 def _spaced(chart: Chart, line: Line, shown: NDArray[np.intp]) -> NDArray[np.intp]:
