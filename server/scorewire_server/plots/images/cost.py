@@ -49,7 +49,11 @@ def _ink(chart: Chart, pens: Sequence[Pen], page: Page, height: float) -> float:
 
     ink = 0.0
     for line, pen in zip(chart.lines, pens, strict=True):
-        ink += stroke(float(lengths(chart, line.x, line.y, page.width_points, height).sum()), pen.width) if line.joined else 0
+        ink += (
+            stroke(float(lengths(chart, line.x, line.y, page.width_points, height).sum()), pen.width)
+            if line.joined
+            else 0
+        )
         ink += stroke(len(pen.marked) * pen.marker_size, pen.marker_size)
         ink += 0 if line.spread is None else stroke(len(line.spread) * height, pen.width)
     if spans := chart.spans:

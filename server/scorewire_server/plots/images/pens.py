@@ -21,12 +21,13 @@ from scorewire_server.plots.names import listing, printable
 # Okabe and Ito's colour-blind-safe set without its faint yellow, and six more. Their number is a prime, so that names
 # which differ only in a number, such as 16, 32, 48, 64 and 128 bits, differ in colour.
 COLORS = (
-    *("#7b2fbe", "#d55e00", "#009e73", "#cc79a7", "#000000", "#e69f00", "#56b4e9"),
-    *("#a3123a", "#8c8c8c", "#f020c0", "#8fbc00", "#7a4a14", "#0072b2"),
+    *("#7b2fbe", "#8c8c8c", "#e69f00", "#000000", "#f020c0", "#7a4a14", "#cc79a7"),
+    *("#a3123a", "#d55e00", "#009e73", "#8fbc00", "#56b4e9", "#0072b2"),
 )
 _DASHES: tuple[LineStyleType, ...] = (*DASHES, (0, (8, 2)), (0, (4, 1.2, 1, 1.2, 1, 1.2)))  # type: ignore[assignment]
 _SHAPES = dict(zip(MARKERS, ("o", "s", "^", "D", "v", "P", "X", "*", ""), strict=True))
 _SHAPE_COUNT = len(MARKERS) - 1  # the last is "none"
+_SEED = 1893  # under which "ours", common baselines and the parts of HOTA differ. Changing it recolours users' figures
 _DEFAULT_WIDTH = 1.2
 _MOST_DOTS = 130  # the radii of a 128-bit code; more would merge into a thick line
 _MOST_SHAPES = 21  # on one line
@@ -75,7 +76,9 @@ def _number(name: str) -> int:
     """The same for "KCF", "kcf" and "ana/KCF", and one more for "seed 2" than for "seed 1"."""
     own = name.rpartition("/")[2].casefold()
     numbers = re.findall("[0-9]+", own)
-    return zlib.crc32(re.sub("[0-9]+", "", own).encode()) + sum(int(each) * 3**i for i, each in enumerate(numbers))
+    return zlib.crc32(re.sub("[0-9]+", "", own).encode(), _SEED) + sum(
+        int(each) * 3**i for i, each in enumerate(numbers)
+    )
 
 
 def _unused(color: str, taken: set[tuple[str, int]]) -> tuple[str, int]:
