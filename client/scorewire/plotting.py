@@ -195,7 +195,7 @@ class PlotCalls(Connected):
     def _details(self, run: StoredRun) -> RunDetails:
         """A run from a list or a leaderboard holds neither all its steps nor any curve."""
         last = max(run.steps, key=lambda step: (not step.superseded, step.step))
-        return self.runs.get(f"{run.author}/{run.name}", last.step, dataset=last.dataset)  # type: ignore[no-any-return]
+        return self.runs.get(f"{run.author}/{run.name}", last.step, dataset=last.dataset)
 
 
 def request_for(options: PlotOptions) -> plots_pb2.PlotRequest:
@@ -252,14 +252,14 @@ def _copy(request: plots_pb2.PlotRequest, **changes: Any) -> plots_pb2.PlotReque
 
 
 def _run_of(item: RunDetails | StoredRun) -> store_pb2.Run:
-    return (item.run if isinstance(item, RunDetails) else item).message  # type: ignore[no-any-return]
+    return (item.run if isinstance(item, RunDetails) else item).message
 
 
 def _names(items: Sequence[tuple[str | None, forms.Scored]]) -> list[str | None]:
     """A dict's key, or else a run's name, with its author where there are several."""
     runs = [None if isinstance(item, Result) else _run_of(item) for _, item in items]
     several_authors = len({run.author for run in runs if run}) > 1
-    own = [run and (f"{run.author}/{run.name}" if several_authors else run.name) for run in runs]
+    own = [None if run is None else f"{run.author}/" * several_authors + run.name for run in runs]
     return [name if key is None else values.text("a name", key) for (key, _), name in zip(items, own)]
 
 

@@ -151,3 +151,14 @@ def test_a_notebook_keeps_its_backend():
     code = "import scorewire_server.plots.images, matplotlib, os\n"
     code += "print(matplotlib.get_backend(), os.environ['MPLBACKEND'])"
     assert subprocess.check_output([sys.executable, "-c", code], env=environment(MPLBACKEND="pdf")) == b"pdf pdf\n"
+
+
+def test_a_sealed_run_gives_its_steps_and_no_curve(team_server):
+    with team_server.connect() as admin, team_server.connect(token=admin.tokens.add("ana")) as member:
+        admin.datasets.add_tracking("challenge", truth=TRUTH, protocol="otb", sealed=True)
+        member.tracking(predicted=TRACKERS["KCF"], dataset="challenge", record="mine")
+        drawn = texts(member, member.runs.get("mine"))
+        assert list(drawn) == ["steps"] and drawn["steps"][-2:] == ["challenge", "mine"]
+        with pytest.raises(InputError, match="cannot draw success"):
+            member.plot(member.runs.get("mine"), kinds="success")
+        assert "success" in texts(admin, admin.runs.get("mine"))

@@ -52,7 +52,7 @@ def tracked(figure="success_auc", **tracker):
         ({**RUNS, "against": "bits"}, "'baseline' has no tag 'bits'"),
         ({**RUNS, "kinds": [plots_pb2.PLOT_KIND_BY_TAG]}, "needs `against`"),
         ({"retrieval": [method()], "figures": ["map"]}, "give `against`"),
-        ({"retrieval": [method()], "against": "bits"}, "no figures"),
+        ({"retrieval": [method()], "against": "bits"}, "needs the summaries"),
         ({"tracking": [tracking(attributes=["IV", "SV"])], "kinds": [plots_pb2.PLOT_KIND_RADAR]}, "share 2"),
         ({"runs": [{"name": "new"}]}, "no figures"),
         ({"retrieval": [{"map": 0.5}]}, "cannot draw any plot: pr_by_rank of 'method 1' is empty"),

@@ -19,6 +19,7 @@ from scorewire_server.plots.names import line_names, listing, printable, sentenc
 from scorewire_server.plots.values import ANY, checked
 
 _MOST_GROUPS = 30
+_MOST_LISTED = 60
 _LOG_FROM_RATIO = 30  # of a tag's largest value to its smallest
 
 
@@ -137,10 +138,9 @@ def _charts(entries: Sequence[Entry], figures: Sequence[str], blank: Chart, vari
     limits.check("figures to plot", len(figures), limits.MAX_PLOT_IMAGES)
     for wanted in figures:
         if not any(_figure(entry.summary, wanted) for entry in entries):
-            known = ", ".join(
-                dict.fromkeys(each.name for group in groups.values() for each in group[0].summary.figures)
-            )
-            raise InvalidInput(f"there is no figure {wanted[:50]!r} to plot; there are {known[:1000]!r}")
+            names = dict.fromkeys(each.name for group in groups.values() for each in group[0].summary.figures)
+            known = ", ".join(printable(name) for name in list(names)[:_MOST_LISTED])
+            raise InvalidInput(f"there is no figure {wanted[:50]!r} to plot; there are {known}")
     drawn = False
     for group, title in zip(groups.values(), _titles([group[0] for group in groups.values()]), strict=True):
         for wanted in dict.fromkeys(figures or [group[0].summary.ranked_by]):

@@ -49,6 +49,8 @@ def sources_of(request: plots_pb2.PlotRequest) -> list[Source]:
     if request.runs and (_STEPS in asked or not request.against):
         sources.append(steps_source(request.runs, request.figures))
     if request.against:
+        if not all(result.summaries for result in results):
+            raise InvalidInput("a plot against a tag needs the summaries of every result, which running scores lack")
         summaries = [summary for result in results for summary in result.summaries]
         sources.append(tag_source(summaries, request.runs, request))
     if results and (not asked or asked - {_STEPS, _BY_TAG} or not sources):
