@@ -8,7 +8,7 @@ from typing import Any, Callable
 from scorewire import values
 from scorewire.errors import InputError
 from scorewire.tracking import request as tracking
-from scorewire.tracking.options import TrackingOptions, fill, formats
+from scorewire.tracking.options import TrackingOptions, fill
 from scorewire.tracking.sequences import Names
 from scorewire.v1 import evaluation_pb2 as pb
 
@@ -26,7 +26,7 @@ class Benchmark:
             raise InputError("truth is missing or empty")
         self._opening = pb.StreamTrackingRequest()
         fill(self._opening.options, options)
-        if stored_names is not None and self._chosen != list(stored_names):
+        if stored_names is not None and len(self._chosen) < len(stored_names):
             self._opening.options.sequences.extend(self._chosen)
         self._results = {
             values.text("a tracker's name", tracker): self._match(tracker, results, names)
@@ -57,7 +57,7 @@ class Benchmark:
     ) -> Iterator[pb.StreamTrackingRequest]:
         """Sequence by sequence, so that the truth travels once and the server need not keep it."""
         yield self._opening
-        parts = tracking.Parts(pb.StreamTrackingRequest, formats(self._options), compact)
+        parts = tracking.Parts(pb.StreamTrackingRequest, self._options, compact)
         for done, name in enumerate(self._chosen, 1):
             if name in self._truth:
                 yield from parts.sequence(name, tracking.as_truth(self._truth[name]))

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import itertools
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from concurrent.futures import Future
 from typing import TYPE_CHECKING, Any
 
@@ -15,8 +15,9 @@ from scorewire.options import checked
 from scorewire.results import received
 from scorewire.tracking import request
 from scorewire.tracking.benchmark import Benchmark
-from scorewire.tracking.options import BoxFormat, TrackingArguments, TrackingOptions, formats
+from scorewire.tracking.options import BoxFormat, TrackingArguments, TrackingOptions
 from scorewire.tracking.result import TrackingResult
+from scorewire.tracking.sequences import Boxes, Truth
 from scorewire.tracking.stream import REPLAY_BYTES, TrackingStream
 from scorewire.transport.base import Control
 from scorewire.v1 import evaluation_pb2 as pb
@@ -31,7 +32,21 @@ _UNARY_ROWS = 32  # batches and attributes together, so few that the result fits
 class TrackingCalls(Connected):
     @checked(TrackingArguments)
     def tracking(self, **options: Unpack[TrackingArguments]) -> TrackingResult:
-        """Score one tracker's boxes (`predicted`), or several trackers' (`trackers`, by name), against the truth."""
+        """Score one tracker's boxes (`predicted`), or several trackers' (`trackers`), against the truth.
+
+        Boxes have the shape (frames, 4), as x, y, w, h. Several sequences are a dict by name. The truth is `truth`, or
+        a stored `dataset`. Success at t is the share of frames whose overlap is above t, and precision at t the share
+        whose centre error is at most t; `protocol` chooses the toolkit whose rules hold. docs/tracking.md has the
+        rules, and `TrackingArguments` every option.
+
+        Examples
+        --------
+        >>> import scorewire
+        >>> truth = {"car": [[10, 10, 20, 20], [12, 10, 20, 20]]}
+        >>> result = scorewire.connect().tracking(predicted={"car": [[10, 10, 20, 20], [12, 10, 20, 10]]}, truth=truth)
+        >>> result.success_auc, result.mean_center_error
+        (0.75, 2.5)
+        """
         control, is_remote = self._calls.control(options.get("timeout")), self._calls.transport.is_remote
         benchmark = self._benchmark(options)
         messages = benchmark.messages(is_remote, options.get("progress"))
@@ -47,7 +62,15 @@ class TrackingCalls(Connected):
 
     @checked(TrackingArguments)
     def submit_tracking(self, **options: Unpack[TrackingArguments]) -> Future[TrackingResult]:
-        """Run `tracking` in the background, on a snapshot of the arrays. Cancelling the future stops the work."""
+        """Run `tracking` in the background, on a snapshot of the arrays. Cancelling the future stops the work.
+
+        Examples
+        --------
+        >>> import scorewire
+        >>> future = scorewire.connect().submit_tracking(predicted=[[0, 0, 10, 5]], truth=[[0, 0, 10, 10]])
+        >>> future.result().mean_overlap
+        0.5
+        """
         control = self._calls.control(options.get("timeout"))
         requests = list(self._benchmark(options).messages(self._calls.transport.is_remote, options.get("progress")))
         return self._calls.submit_upload("StreamTracking", requests, control)
@@ -59,6 +82,14 @@ class TrackingCalls(Connected):
         """Open a stream for frames as they come. `timeout` is for all of it, and by default there is none.
 
         It survives a server's restart by sending its frames again, as long as they are within `replay_bytes`.
+
+        Examples
+        --------
+        >>> import scorewire
+        >>> with scorewire.connect().tracking_stream() as stream:
+        ...     stream.update("car", predicted=[0, 0, 10, 5], truth=[0, 0, 10, 10])
+        ...     stream.finish().mean_overlap
+        0.5
         """
         control = Control(options.get("timeout"))
         return TrackingStream(self._calls.transport, control, options, self._stored_names(options), replay_bytes)
@@ -73,22 +104,42 @@ class TrackingCalls(Connected):
             raise InputError("give either one tracker's boxes as `predicted`, or several trackers' as `trackers`")
         if (truth is None) == (options.get("dataset") is None):
             raise InputError("give either `truth`, or the name of a stored `dataset`")
-        trackers = trackers or {options.get("name", "tracker"): predicted}
-        return Benchmark(trackers, truth, self._stored_names(options), options)
+        by_tracker = trackers or {options.get("name", "tracker"): predicted}
+        return Benchmark(by_tracker, truth, self._stored_names(options), options)
 
 
 class TrackingDatasets(DatasetCalls):
     @checked(SealingOptions)
     def add_tracking(
-        self, name: str, *, truth: Any, protocol: str, box_format: BoxFormat = "xywh", **sealing: Unpack[SealingOptions]
+        self,
+        name: str,
+        *,
+        truth: Boxes | Truth | Mapping[str, Boxes | Truth],
+        protocol: str,
+        box_format: BoxFormat = "xywh",
+        benchmark: str | None = None,
+        **sealing: Unpack[SealingOptions],
     ) -> Dataset:
-        """Store a benchmark's truth, by sequence, with the protocol that calls use unless they name another."""
+        """Store a benchmark's truth, by sequence, with the protocol that calls use unless they name another.
+
+        `truth`, `box_format` and `benchmark` are as for `Client.tracking`.
+
+        Examples
+        --------
+        >>> import scorewire, tempfile
+        >>> client = scorewire.connect(data_dir=tempfile.mkdtemp())
+        >>> client.datasets.add_tracking("cars", truth={"car": [[0, 0, 10, 10]]}, protocol="plain").sequences
+        ['car']
+        >>> client.tracking(predicted={"car": [[0, 0, 10, 5]]}, dataset="cars").mean_overlap
+        0.5
+        """
         if not protocol:
             raise InputError("a tracking data set needs a protocol")
         sequences = request.by_sequence("truth", truth, "sequence")
 
         def requests() -> Iterator[store_pb2.AddDatasetRequest]:
-            parts = request.Parts(store_pb2.AddDatasetRequest, formats({"box_format": box_format}), compact=True)
+            options: TrackingOptions = {"box_format": box_format, "benchmark": benchmark}
+            parts = request.Parts(store_pb2.AddDatasetRequest, options, compact=True)
             for sequence, value in sequences.items():
                 yield from parts.sequence(sequence, request.as_truth(value))
             yield from parts.flush()

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, cast
 
 import click
 
@@ -11,6 +11,7 @@ from scorewire.cli import options
 from scorewire.cli.options import choice, option, split
 from scorewire.cli.output import Output, progress, routine_notes, table_options
 from scorewire.cli.plots import Plots, plot_options
+from scorewire.codec.tracking_figures import LABELS
 from scorewire.errors import InputError
 
 if TYPE_CHECKING:
@@ -21,26 +22,35 @@ if TYPE_CHECKING:
 
 PROTOCOLS = "plain, otb, lasot, got10k, trackingnet, got10k-ope, pysot, pytracking, pytracking-uav"
 
-_TABLES = ("summary", "sequences", "errors", "attributes", "worst", "rules", "comparison")
+_TABLES = ("summary", "sequences", "errors", "attributes", "worst", "rules", "frames", "comparison")
 _GRIDS = ("overlap_thresholds", "error_thresholds", "norm_error_thresholds")
 _FEW_SEQUENCES = 20
+_FORMATS = choice("xywh", "xyxy", "cxcywh")
+_ATTRIBUTE_NAMES: dict[str, Any] = {"multiple": True, "metavar": "A,B|FILE", "help": "Names for the attribute flags."}
+_BENCHMARK: dict[str, Any] = {"metavar": "NAME", "help": "The benchmark's name for titles, if it is not recognised."}
 DATASET_OPTIONS = (
-    option("--truth", metavar="PATH", help="Tracking of one object or of many: a benchmark's truth."),
+    option("--truth", multiple=True, metavar="PATH", help="Tracking of one object or of many: a benchmark's truth."),
     option("--protocol", metavar="NAME", help="The rules that calls use, as for the command that scores them."),
-    option("--sequences", metavar="A,B|FILE", help="Tracking of one object or of many: keep only these."),
+    option("--sequences", multiple=True, metavar="A,B|FILE", help="Tracking of one object or many: keep only these."),
+    option("--truth-format", type=_FORMATS, help="Tracking of one object: that of its boxes. [default: xywh]"),
+    option("--attribute-names", **_ATTRIBUTE_NAMES),
+    option("--benchmark", **_BENCHMARK),
 )
 
 
 @click.command("tracking")
-@click.option("--truth", metavar="PATH", help="A box file, or a benchmark's folder or zip.")
+@click.option("--truth", multiple=True, metavar="PATH", help="A box file, or a benchmark's folder or zip. Repeat it.")
 @click.option("--results", multiple=True, required=True, metavar="PATH", help="A file, folder or zip. Repeat it.")
 @click.option("--protocol", metavar="NAME", help=f"{PROTOCOLS}, or all. A folder of truth needs one.")
-@click.option("--sequences", metavar="A,B|FILE", help="Score only these.")
-@click.option("--trackers", metavar="A,B", help="Score only these.")
+@click.option("--sequences", multiple=True, metavar="A,B|FILE", help="Score only these.")
+@click.option("--trackers", multiple=True, metavar="A,B", help="Score only these.")
+@click.option("--attribute-names", **_ATTRIBUTE_NAMES)
+@click.option("--benchmark", **_BENCHMARK)
 @click.option("--first-run", is_flag=True, help="Take the one-pass run of TRE results.")
 @click.option("--allow-incomplete", is_flag=True, help="Score missing sequences and frames as failures.")
-@click.option("--box-format", type=choice("xywh", "xyxy", "cxcywh"), help="Of the results. [default: xywh]")
-@click.option("--truth-format", type=choice("xywh", "xyxy", "cxcywh"), default="xywh", show_default=True)
+@click.option("--box-format", type=_FORMATS, help="Of the results. [default: xywh]")
+@click.option("--truth-format", type=_FORMATS, help="Of the truth. [default: xywh]")
+@click.option("--trust-formats", is_flag=True, help="Only warn if the first boxes look to be in another format.")
 @click.option("--per-frame", is_flag=True, help="Put each frame's overlap and errors in the JSON.")
 @click.option("--overlap-thresholds", metavar="T,T,...", help="The plain protocol's grid for success.")
 @click.option("--error-thresholds", metavar="T,T,...", help="Its grid for precision.")
@@ -49,7 +59,8 @@ DATASET_OPTIONS = (
 @click.option("--compare", is_flag=True, help="Also intervals, and the trackers compared in pairs.")
 @options.resampling
 @options.recording
-@click.option("--table", "tables", multiple=True, type=choice(*_TABLES))
+@click.option("--table", "tables", multiple=True, type=choice(*_TABLES), help="Print this table. Repeat it.")
+@click.option("--figure", type=choice(*LABELS), help="The figure in the tables of sequences, attributes and worst.")
 @table_options
 @plot_options
 @options.connection
@@ -57,36 +68,42 @@ def command(
     client: Client,
     output: Output,
     plots: Plots,
-    truth: str | None,
+    truth: Sequence[str],
     results: Sequence[str],
-    sequences: str | None,
-    trackers: str | None,
+    sequences: Sequence[str],
+    trackers: Sequence[str],
+    attribute_names: Sequence[str],
     tables: Sequence[str],
+    figure: str | None,
     resampling: dict[str, Any],
     recording: dict[str, Any],
     **others: Any,
 ) -> None:
     """Score trackers against the truth: success, precision and more, under any toolkit's rules."""
-    from scorewire.tracking.files.read import read_names, read_tracking
+    from scorewire.tracking.files.read import read_tracking
 
-    if (truth is None) != ("dataset" in recording):
+    if bool(truth) == ("dataset" in recording):
         raise InputError("give either --truth or --dataset")
     output.tables(tables, ())
     settings = {**options.given(**others), **resampling, **recording}
     settings.update({grid: _thresholds(grid, settings[grid]) for grid in _GRIDS if grid in settings})
     settings["compare"] = others["compare"] or "comparison" in tables
+    settings.setdefault("truth_format", "xywh")  # the library's default is the results' format
+    stored = None if truth else client.datasets.get(recording["dataset"])
     files = read_tracking(
-        truth,
+        truth or None,
         results,
-        sequences=None if sequences is None else read_names(sequences),
+        sequences=_names(sequences),
         trackers=split(trackers),
-        truth_names=None if truth else client.datasets.get(recording["dataset"]).sequences,
+        attribute_names=_names(attribute_names),
+        truth_names=stored and stored.sequences,
         wait=False,
-        formats=(others["box_format"] or "xywh", others["truth_format"]),
+        formats=(others["box_format"] or "xywh", others["truth_format"] or "xywh"),
     )
     if files.truth_is_folder and "protocol" not in settings:
         raise InputError(missing_protocol(files.likely_protocol))
-    for_plots = plots.folder is not None and len(files.selected) == 1 and not others["per_frame"]
+    keeps_frames = others["per_frame"] or "frames" in tables
+    plots_frames = plots.sequences or (plots.folder and len(files.selected) == 1 and not (stored and stored.sealing))
     with progress("Scoring") as advance:
         result = client.tracking(
             trackers=files.trackers,
@@ -94,10 +111,18 @@ def command(
             sequences=files.selected,
             notes=files.notes,
             progress=advance,
-            **{**settings, "per_frame": others["per_frame"] or for_plots},
+            **{"benchmark": files.benchmark, **settings, "per_frame": bool(keeps_frames or plots_frames)},
         )
-    show(output, _without_frames(result) if for_plots else result, tables)
-    plots.draw(client, result)
+    shown = _without_frames(result) if plots_frames and output.as_json and not keeps_frames else result
+    show(output, shown, tables, figure, by_sequence=bool(plots.sequences))
+    plots.draw(client, result, **({"sequence": files.selected} if plots.sequences == ["all"] else {}))
+
+
+def _names(given: Sequence[str]) -> list[str] | None:
+    """Those of every occurrence of an option that takes a list or a file."""
+    from scorewire.tracking.files.read import read_names
+
+    return [name for each in given for name in read_names(each)] if given else None
 
 
 def claims_dataset(given: dict[str, Any]) -> bool:
@@ -105,12 +130,20 @@ def claims_dataset(given: dict[str, Any]) -> bool:
 
 
 def add_dataset(client: Client, name: str, given: dict[str, Any], sealing: dict[str, Any]) -> tuple[Dataset, list[str]]:
-    from scorewire.tracking.files.read import read_names, read_tracking
+    from scorewire.tracking.files.read import read_tracking
 
-    read = read_tracking(given["truth"], [], sequences=read_names(given["sequences"]) if "sequences" in given else None)
+    box_format = given.get("truth_format", "xywh")
+    read = read_tracking(
+        given["truth"],
+        [],
+        sequences=_names(given.get("sequences", ())),
+        attribute_names=_names(given.get("attribute_names", ())),
+        formats=("xywh", box_format),
+    )
     if "protocol" not in given:
         raise InputError(missing_protocol(read.likely_protocol))
-    return client.datasets.add_tracking(name, truth=read.truth, protocol=given["protocol"], **sealing), read.notes
+    contents = {"truth": read.truth, "protocol": given["protocol"], "benchmark": given.get("benchmark", read.benchmark)}
+    return client.datasets.add_tracking(name, box_format=box_format, **contents, **sealing), read.notes
 
 
 def missing_protocol(likely: str | None) -> str:
@@ -123,32 +156,42 @@ def missing_protocol(likely: str | None) -> str:
     )
 
 
-def show(output: Output, result: TrackingResult, asked: Sequence[str] = ()) -> None:
+def show(
+    output: Output,
+    result: TrackingResult,
+    asked: Sequence[str] = (),
+    figure: str | None = None,
+    by_sequence: bool = False,
+) -> None:
     from scorewire.tabular.comparison import comparison_table
     from scorewire.tracking.tables import tracking_table
 
     parts = result.protocols or [result]
 
     def tables() -> Iterator[Table]:
-        for kind in output.tables(asked, _usual_tables(result)):
+        for kind in output.tables(asked, _usual_tables(result, by_sequence, figure)):
             if kind == "comparison":
                 yield from (
                     comparison_table(part.comparison, f"{part.definition.success_figure} under {part.protocol}")
                     for part in parts
                 )
             else:
-                yield tracking_table(result, kind)
+                yield tracking_table(result, cast(Any, kind), figure)
 
     output.show(result, tables, routine_notes(result))
 
 
-def _usual_tables(result: TrackingResult) -> list[str]:
+def _usual_tables(result: TrackingResult, by_sequence: bool, figure: str | None) -> list[str]:
     first = (result.protocols or [result])[0]
     kinds = ["summary", *["comparison"] * bool(first.comparison)]
     if result.protocols:
         return [*kinds, "rules"]
     tracker = result.message.trackers[0]
-    if result.protocol == "plain" or 1 < len(tracker.sequences) <= _FEW_SEQUENCES:
+    if not tracker.sequences:  # the data set is sealed
+        return kinds
+    if figure:
+        return [*kinds, "sequences"]
+    if by_sequence or result.protocol == "plain" or 1 < len(tracker.sequences) <= _FEW_SEQUENCES:
         return [*kinds, "sequences", "errors"]
     return [*kinds, *["attributes"] * (len(tracker.attributes) > 0 and len(tracker.sequences) > 1)]
 
@@ -158,7 +201,8 @@ def _without_frames(result: TrackingResult) -> TrackingResult:
 
     message = copy.deepcopy(result.message)
     for tracker in (tracker for part in message.protocols or [message] for tracker in part.trackers):
-        tracker.sequences[0].ClearField("per_frame")
+        for sequence in tracker.sequences:
+            sequence.ClearField("per_frame")
     return type(result)(message)
 
 

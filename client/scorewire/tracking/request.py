@@ -12,6 +12,7 @@ from scorewire.codec import arrays as codec
 from scorewire.codec.chunks import PART_BYTES
 from scorewire.codec.enums import number_of
 from scorewire.errors import InputError
+from scorewire.tracking.options import TrackingOptions, formats
 from scorewire.tracking.sequences import Run, Truth
 from scorewire.v1 import tracking_pb2 as pb
 
@@ -39,12 +40,14 @@ def per_frame(name: str, value: Any, frames: int) -> NDArray[Any]:
 class Parts:
     """Fills messages that have a `frames` field, and yields each when it reaches the size of a part."""
 
-    def __init__(self, request_type: Any, formats: tuple[Any, Any], compact: bool) -> None:
+    def __init__(self, request_type: Any, options: TrackingOptions, compact: bool) -> None:
         """`compact` spends time to save bytes, which pays on a network or a disk."""
-        self._request_type, (self._predicted_format, self._truth_format) = request_type, formats
+        self._request_type, (self._predicted_format, self._truth_format) = request_type, formats(options)
         self._compact = compact
         self._start_part()
         self.predicted_rows = self.held_rows = 0
+        if benchmark := options.get("benchmark"):
+            self._frames.benchmark = values.text("benchmark", benchmark)
 
     def sequence(self, name: str, truth: Truth) -> Iterator[Any]:
         """A description, and the truth for the server to hold if there are boxes."""
@@ -125,6 +128,7 @@ class Parts:
 
     def _write_truth(self, message: Any, truth: NDArray[Any], absent: NDArray[Any] | None, start: int) -> int:
         if absent is not None:
+            message.has_flags = True
             message.absent.extend(absent[start : start + _FRAMES_AT_ONCE].nonzero()[0].tolist())
         return self._write(message.truth, truth, self._truth_format, start)
 

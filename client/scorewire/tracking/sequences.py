@@ -4,28 +4,56 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
-from typing import Any, Literal
+from typing import Any, Literal, Protocol, Union
 
 from scorewire import values
 from scorewire.errors import InputError
 
 
+class _Array(Protocol):
+    """A NumPy array, or a tensor of any framework."""
+
+    def __array__(self) -> Any: ...
+
+
+Boxes = Union[_Array, Sequence[float], Sequence[Sequence[float]], Sequence[_Array]]
+"""An array, tensor or list of the shape (frames, 4). One box may be a vector."""
+
+
 @dataclass(frozen=True)
 class Truth:
-    """A sequence's truth, for where boxes alone are not enough."""
+    """A sequence's truth, for where boxes alone are not enough.
+
+    Examples
+    --------
+    >>> import scorewire
+    >>> boxes = [[10, 10, 20, 20]] * 3
+    >>> truth = scorewire.Truth(boxes, absent=[0, 0, 1], attributes=["OCC"])
+    >>> scorewire.connect().tracking(predicted=boxes, truth=truth).attributes["OCC"].frames
+    2
+    """
 
     boxes: Any
     """Frames x 4."""
     absent: Any = None
     """One flag a frame: the target is occluded or out of view (for GOT-10k, its cover is 0)."""
     attributes: Sequence[str] = ()
+    """The names of the attributes that the sequence carries, such as "OCC"."""
     image_size: tuple[float, float] | None = None
     """Width and height, which the got10k protocol needs."""
 
 
 @dataclass(frozen=True)
 class Run:
-    """One run of a tracker on a sequence, for where boxes alone are not enough."""
+    """One run of a tracker on a sequence, for where boxes alone are not enough. A list of runs is pooled.
+
+    Examples
+    --------
+    >>> import scorewire
+    >>> boxes = [[10, 10, 20, 20]] * 2
+    >>> scorewire.connect().tracking(predicted=scorewire.Run(boxes, seconds=[0.02, 0.02]), truth=boxes).fps
+    50.0
+    """
 
     boxes: Any
     """Frames x 4."""
@@ -34,6 +62,7 @@ class Run:
     fps: float | None = None
     """The tracker's own figure for its speed, used where there are no `seconds`."""
     kind: Literal["ope", "tre", "sre"] = "ope"
+    """One pass, or a run of OTB's temporal or spatial robustness evaluation."""
     start: int = 0
     """Rows of truth before the first box: OTB's startFrame - annoBegin."""
     converted: bool = False

@@ -2,8 +2,10 @@
 
 from __future__ import annotations
 
+import os
 import threading
 import time
+import weakref
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from typing import Any
@@ -11,12 +13,13 @@ from typing import Any
 import numpy as np
 
 from scorewire import values
-from scorewire.errors import CancelledError, InputError
+from scorewire.errors import CancelledError, InputError, warn
 from scorewire.results import received
 from scorewire.tracking import request as tracking
-from scorewire.tracking.options import TrackingOptions, fill, formats
+from scorewire.tracking.options import TrackingOptions, fill
 from scorewire.tracking.result import TrackingResult
-from scorewire.tracking.sequences import Names, Truth
+from scorewire.tracking.running import RunningScores
+from scorewire.tracking.sequences import Boxes, Names, Truth
 from scorewire.transport.base import Control, Transport
 from scorewire.transport.replay import ReplayingStream
 from scorewire.v1 import evaluation_pb2 as pb
@@ -33,6 +36,7 @@ class _Buffer:
 
     header: dict[str, Any]
     has_held_truth: bool
+    has_flags: bool = False
     sent: int = 0
     predicted: bytearray = field(default_factory=bytearray)
     truth: bytearray = field(default_factory=bytearray)
@@ -41,7 +45,22 @@ class _Buffer:
 
 
 class TrackingStream:
-    """Made by `Client.tracking_stream`. Leaving its `with` block before `finish` abandons it: nothing is recorded."""
+    """Scores frames as they come, and gives the result that one call would. `Client.tracking_stream` makes it.
+
+    Leaving its `with` block before `finish` abandons it. Nothing is then recorded, and if it was to be, that warns.
+
+    Examples
+    --------
+    >>> import scorewire
+    >>> with scorewire.connect().tracking_stream() as stream:
+    ...     stream.add_sequence("car", truth=[[0, 0, 10, 10]] * 2)
+    ...     for box in [0, 0, 10, 10], [0, 0, 10, 5]:
+    ...         stream.update("car", box)
+    ...         print(stream.current().mean_overlap)
+    ...     result = stream.finish()
+    1.0
+    0.75
+    """
 
     def __init__(
         self,
@@ -53,13 +72,15 @@ class TrackingStream:
     ) -> None:
         opening = pb.StreamTrackingRequest()
         fill(opening.options, options)
+        opening.options.running_changes = True
         if options.get("sequences") is not None:
             if stored_names is None:
                 raise InputError("`sequences` chooses from a stored data set, and the stream names none")
-            opening.options.sequences.extend(Names(stored_names).choose(options.get("sequences")))
+            if len(chosen := Names(stored_names).choose(options.get("sequences"))) < len(stored_names):
+                opening.options.sequences.extend(chosen)
         self._tracker = values.text("name", options.get("name", "tracker"))
         self._held = Names(stored_names or ())
-        self._parts = tracking.Parts(pb.StreamTrackingRequest, formats(options), transport.is_remote)
+        self._parts = tracking.Parts(pb.StreamTrackingRequest, options, transport.is_remote)
         self._buffers: dict[tuple[str | None, str, int], _Buffer] = {}
         self._runs: dict[tuple[Any, ...], _Buffer] = {}
         self._updated: set[str] = set()
@@ -67,14 +88,16 @@ class TrackingStream:
         self._frames, self._flushed = 0, time.monotonic()
         self._lock = threading.Lock()
         self._result: TrackingResult | None = None
+        self._running = RunningScores()
         self._link = ReplayingStream(transport, "StreamTracking", control, replay_bytes)
         self._link.send([opening])
         self.current()  # a wrong option or address shows now, not after the tracker has run
+        self._abandon = weakref.finalize(self, _warn_unrecorded, opening.options.record.run, os.getpid())
 
     def add_sequence(
         self,
         sequence: str,
-        truth: Any = None,
+        truth: Boxes | Truth | None = None,
         *,
         absent: Any = None,
         attributes: Sequence[str] = (),
@@ -83,7 +106,7 @@ class TrackingStream:
         """Describe a sequence before its first update.
 
         With `truth`, the server holds it for all trackers, updates need only predictions, and the protocol's rules
-        for short and long results apply.
+        for short and long results apply. The other arguments are the fields of a `Truth`.
         """
         name = values.text("sequence", sequence)
         with self._lock:
@@ -98,8 +121,8 @@ class TrackingStream:
     def update(
         self,
         sequence: str,
-        predicted: Any,
-        truth: Any = None,
+        predicted: Boxes,
+        truth: Boxes | None = None,
         *,
         absent: Any = None,
         seconds: Any = None,
@@ -109,10 +132,19 @@ class TrackingStream:
     ) -> None:
         """Add the next frames, one box or frames x 4. They are copied. Bad input is refused and changes nothing.
 
-        `length`, on a run's first update, declares how many frames it will have.
+        Parameters
+        ----------
+        truth, absent
+            The same frames' true boxes and absent flags, unless the server holds the sequence's truth.
+        seconds
+            The time that each frame took.
+        tracker, run
+            Which tracker's boxes these are, and the number of its repetition, where there are several.
+        length
+            On a run's first update, the number of frames that it will have, which `finish` checks.
         """
-        predicted = tracking.boxes("predicted", predicted)
-        frames = len(predicted)
+        boxes = tracking.boxes("predicted", predicted)
+        frames = len(boxes)
         if truth is not None:
             truth = tracking.boxes("truth", truth)
             if len(truth) != frames:
@@ -132,40 +164,48 @@ class TrackingStream:
             if frames and not buffer.predicted:
                 self._waiting.append(buffer)
                 self._updated.add(sequence)
-            buffer.predicted += _float_bytes(predicted)
+            buffer.predicted += _float_bytes(boxes)
             buffer.seconds += times
             if truth is not None:
                 buffer.truth += _float_bytes(truth)
                 buffer.absent += flags
+                buffer.has_flags |= absent is not None
             self._frames += frames
             if self._frames >= _BUFFERED_FRAMES or time.monotonic() - self._flushed > _BUFFERED_SECONDS:
                 self._flush()
 
     def current(self) -> TrackingResult:
-        """The scores of the frames so far."""
+        """Return the scores of the frames so far. It takes time only for the sequences that changed."""
         with self._lock:
             if self._result is not None:
                 return self._result
             self._flush()
-            return TrackingResult(self._link.ask(pb.StreamTrackingRequest(running={}), last=False).running)
+            return self._running.result(self._link.ask(pb.StreamTrackingRequest(running={}), last=False).running)
 
     def finish(self) -> TrackingResult:
         """Commit the stream, and return its final scores."""
         with self._lock:
             if self._result is None:
+                self._abandon.detach()  # from here on, whatever keeps it from being recorded is raised
                 self._flush()
                 commit = pb.StreamTrackingRequest(commit=self._parts.commit())
-                self._result = received(self._link.ask(commit, last=True).result)
+                answer = self._link.ask(commit, last=True).result
                 self._link.close(InputError("the stream is finished"))
+                self._result = TrackingResult(answer)  # kept even if a warning is raised as an error
+                received(answer)
             return self._result
 
     def close(self) -> None:
+        """Abandon the stream, unless it is finished."""
         self._link.close(CancelledError("the stream was closed before it was finished, so it has no result"))
+        self._abandon()
 
     def __enter__(self) -> TrackingStream:
         return self
 
-    def __exit__(self, *_: object) -> None:
+    def __exit__(self, error_type: object, *_: object) -> None:
+        if error_type is not None:  # the error says enough
+            self._abandon.detach()
         self.close()
 
     def _held_name(self, sequence: str, brings_truth: bool) -> str | None:
@@ -199,12 +239,17 @@ class TrackingStream:
                 buffer.sent,
                 predicted.reshape(-1, 4),
                 None if buffer.has_held_truth else truth.reshape(-1, 4),
-                np.frombuffer(buffer.absent, bool),
+                np.frombuffer(buffer.absent, bool) if buffer.has_flags else None,
                 seconds,
             )
             buffer.sent += len(predicted) // 4
             buffer.predicted, buffer.truth, buffer.absent, buffer.seconds = (bytearray() for _ in range(4))
         yield from self._parts.flush()
+
+
+def _warn_unrecorded(run: str, opener: int) -> None:
+    if run and opener == os.getpid():
+        warn(f"the run {run!r} was not recorded, because its stream was left without finish()")
 
 
 def _float_bytes(array: Any) -> bytes:

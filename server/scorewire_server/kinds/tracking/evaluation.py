@@ -135,7 +135,7 @@ class Evaluation:
             first_runs = [by_sequence[name][min(by_sequence[name])] for name in sorted(by_sequence)]
             if finding := formats.misreading(first_runs):
                 if not (self._is_sealed or self._options.trust_formats):
-                    raise InvalidInput(f"{tracker}: {finding}")
+                    raise InvalidInput(f"{tracker}: {finding}; if the formats are right, give `trust_formats=True`")
                 result.warnings.append(f"{tracker}: {finding}")
 
     def _truth_of(self, by_sequence: Mapping[str, Mapping[int, Run]], protocol: Protocol) -> summary.ScoredTruth:

@@ -1,5 +1,7 @@
 """What a member may give and see on a sealed tracking data set."""
 
+from scorewire.v1 import tracking_pb2 as pb
+
 OPTIONS = ("first_run", "running_changes", "trust_formats")
 RESULT_FIELDS = (
     *("protocol", "benchmark", "definition.text", "definition.pooled"),
@@ -7,3 +9,10 @@ RESULT_FIELDS = (
     *("trackers.name", "trackers.evaluation", "trackers.success_auc", "trackers.precision_at_20"),
 )
 DATASET_FIELDS = ("contents", "sequences", "frames")
+
+
+def add_headlines(shown: pb.TrackingResult) -> None:
+    """Which figures are headlines depends on the protocol, so a tracker gets those that its summary shows."""
+    for tracker, summary in zip(shown.trackers, shown.summaries, strict=True):
+        for figure in summary.figures:
+            setattr(tracker, figure.name, figure.value)

@@ -89,7 +89,9 @@ class Engine:
                     "; choose a subset with `sequences`, "
                     "or score what is missing as failure with `allow_incomplete=True`"
                 )
-                raise InvalidInput(f"{tracker} has no result for {names}{more}{advice * (not self._settings.is_sealed)}")
+                raise InvalidInput(
+                    f"{tracker} has no result for {names}{more}{advice * (not self._settings.is_sealed)}"
+                )
             for sequence in missing:
                 before_filling(sequence.rows)
                 run = self._open(RunInfo(tracker, sequence.name), sequence)
