@@ -183,7 +183,10 @@ def outcome(path):
         ("\ufeffRun 3\r\n\r\nid,a,b,c,d,e,f,g\r\n", "n{at},{}\r\n", "%s", None),
         ("0,1,2,3,4,5,6\n", "{}\n", "%.3f", None),
         ("", "im/{at}.jpg,{},\n", "%d", None),
-        ("", "{}\n", "%d", "1,2,3,4,5,6,0.5\n"),
+        ("\ufeff", "im-1/{at}.jpg,{}\r\n", "%d", None),
+        *[("", "{}\n", "%d", f"{cell},1,0,1,1,0,1\n") for cell in ("0.5", "-10", "11", "-2", "x", "")],
+        ("", "im/{at}.jpg,{},\n", "%d", "x.jpg,1,0,1,1,0,1,1,1\n"),
+        ("", "im/{at}.jpg,{}\n", "%d", ",,,,,,,\n"),
         ("", "{}\n", "%g", "\n,,,\n# a remark\n"),
         ("", "{}\n", "%g", '"1",2,3,4,5,6,TRUE\n'),
         ("", "{}\n", "%g", "1,2,3,4,5,6\n"),
@@ -195,7 +198,7 @@ def outcome(path):
 )
 @pytest.mark.parametrize("separator", [",", " "])
 def test_large_text_reads_as_small_text_does(tmp_path, monkeypatch, top, row, style, odd_row, separator):
-    values = np.random.default_rng(0).normal(size=(100, 7)) * 3
+    values = np.random.default_rng(0).normal(size=(100, 7)).clip(-1.5, 9)
     rows = [row.format(",".join(style % value for value in one), at=at) for at, one in enumerate(values.tolist())]
     rows.insert(80, odd_row or "")
     (tmp_path / "a.csv").write_bytes((top + "".join(rows)).replace(",", separator).encode())

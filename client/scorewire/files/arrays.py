@@ -202,6 +202,3 @@ def _expand(spec: str) -> list[tuple[str, str | None]]:
         if matches := glob.glob(path):
             return [(match, key) for match in matches]
     raise InputError(f"{splits[-1][0]}: no file matches")
-
-
-read_npy = read_entry

@@ -49,16 +49,16 @@ _SAFE_TORCH = (2, 10)  # Before it, a file can run code despite weights_only: CV
 def form_of(file: Entry) -> str:
     """A key of `_SIGNATURES`, or "text"."""
     head = file.head(520)
-    forms = [form for form, signature in _SIGNATURES.items() if re.match(signature, head, re.S)]
-    forms += [form for form, suffixes in _SUFFIXES.items() if file.suffix in suffixes.split()]
-    if forms[:1] == ["a spreadsheet"]:
+    by_name = next((form for form, suffixes in _SUFFIXES.items() if file.suffix in suffixes.split()), "text")
+    form = next((form for form, signature in _SIGNATURES.items() if re.match(signature, head, re.S)), by_name)
+    if form == "a spreadsheet":
         raise InputError(f"{file.path}: spreadsheets are not read; save the sheet as CSV")
-    if not forms and b"\0\0" in head and not head.startswith(b"\xff\xfe"):
+    if form == "text" and b"\0\0" in head and not head.startswith(b"\xff\xfe"):
         raise InputError(
             f"{file.path}: is neither UTF-8 text nor a NumPy, MATLAB, HDF5, Parquet, safetensors or PyTorch file; "
             "if it is compressed, unpack it"
         )
-    return forms[0] if forms else "text"
+    return form
 
 
 def open_arrays(file: Entry, form: str) -> Loaders:

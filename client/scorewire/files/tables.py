@@ -3,9 +3,11 @@
 from __future__ import annotations
 
 import re
+from codecs import BOM_UTF8
 from collections.abc import Sequence
 from contextlib import suppress
 from functools import cached_property
+from itertools import repeat
 from typing import Any
 
 import numpy as np
@@ -20,7 +22,9 @@ LIST = "l"
 
 _WORTH_PYARROW = 1 << 20  # Fewer bytes are parsed before pyarrow is imported.
 _HEAD = re.compile(rb"(?:[^\n]*\n){60}")
-_NOT_PLAIN = (b'"', b"#", b"%", b"`", b"\0", b"// ")  # Quotes, comments and what is not text.
+_NOT_PLAIN = (b'"', b"#", b"%", b"`", b"\0")  # Quotes, comments and what is not text.
+_DIGITS = b"0123456789\0"
+_DIGIT_VALUES = bytes.maketrans(_DIGITS, bytes([*range(10), 255]))
 
 
 class TypedTable(Table):
@@ -85,27 +89,32 @@ def read_text_table(path: str, data: bytes) -> Table:
 
 
 class _LargeTable(Table):
-    """Its first rows show the layout. If pyarrow finds a row that departs from it, the tolerant parser takes over."""
+    """Its first rows show the layout. If a later row departs from it, the tolerant parser takes over."""
 
     def __init__(self, first_rows: Table, head: bytes, data: bytes) -> None:
         super().__init__(**vars(first_rows))
         self._head, self._data = head.splitlines(keepends=True), data
+        self._mark = (self.separator or "\t").encode()
 
     def error(self, row: int, problem: str) -> InputError:
         return self._whole.error(row, problem)
 
     def column(self, index: int) -> list[str]:
-        table = self._parse([index], "string")
-        return self._whole.column(index) if table is None else [cell.strip() for cell in table[0].to_pylist()]
+        with suppress(UnicodeDecodeError):
+            cells = [row.split(self._mark, index + 1)[index].decode().strip() for row in self._even_rows]
+            if cells and all(cells):
+                return cells
+        return self._whole.column(index)
 
     def numbers(self, columns: Sequence[int] | None = None) -> NDArray[np.float64]:
         columns = range(len(self.kinds)) if columns is None else columns
-        numbers = self._matrix(columns, "float64")
+        numbers = self._parse(columns) if self._width else None
         return self._whole.numbers(columns) if numbers is None else numbers
 
     def values(self, columns: Sequence[int]) -> NDArray[Any]:
-        are_digits = all(re.fullmatch("-?[0-9]", cell) for column in columns[:9] for cell in self.peek(column))
-        digits = self._matrix(columns, "int8") if are_digits else None
+        are_last = list(columns) == list(range(columns[0], len(self.kinds)))
+        are_digits = all(re.fullmatch("-1|[0-9]", cell) for column in columns[:9] for cell in self.peek(column))
+        digits = self._last_digits(len(columns)) if are_last and are_digits and self._even_rows else None
         return whole_if_exact(self.numbers(columns)) if digits is None else digits
 
     @cached_property
@@ -118,47 +127,71 @@ class _LargeTable(Table):
         return table
 
     @cached_property
-    def _is_plain(self) -> bool:
-        start = sum(map(len, self._head[: self.lines[0] - 1]))
-        return all(self._data.find(mark, start) < 0 for mark in _NOT_PLAIN)
+    def _width(self) -> int:
+        """The cells of a line, with the empty one after a closing separator. 0 if lines cannot simply be split."""
+        skipped = self.lines[0] - 1
+        cells = b"".join(self._head[skipped : skipped + 1]).removeprefix(BOM_UTF8).split(self._mark)
+        if b"\t".join(cells).rstrip() != self.rows[0].encode() or len(cells) > len(self.kinds) + 1:
+            return 0
+        start = sum(map(len, self._head[:skipped]))
+        has_slashes = self._data.find(b"/", start) >= 0  # One byte is found many times faster than three.
+        is_plain = all(self._data.find(mark, start) < 0 for mark in (*_NOT_PLAIN, *[b"// "] * has_slashes))
+        return len(cells) if is_plain else 0
 
-    def _parse(self, columns: Sequence[int], cell_type: str) -> Any:
+    @cached_property
+    def _even_rows(self) -> list[bytes]:
+        """The lines, if each has as many separators as the first."""
+        rows = (
+            list(filter(None, self._data.removeprefix(BOM_UTF8).splitlines()[self.lines[0] - 1 :]))
+            if self._width
+            else []
+        )
+        return rows if set(map(bytes.count, rows, repeat(self._mark))) == {self._width - 1} else []
+
+    def _last_digits(self, count: int) -> NDArray[np.int8] | None:
+        """The last columns, if each cell is one digit or -1. Several times faster than parsing them as numbers."""
+        closing = self._width - len(self.kinds)
+        size, mark = 2 * count + closing, self._mark
+        # The text has no zero byte, so that can stand for -1.
+        tails = b"".join([(mark + row.replace(b"-1", b"\0"))[-size:] for row in self._even_rows])
+        if len(tails) != size * len(self._even_rows):
+            return None
+        grid = np.frombuffer(tails, np.uint8).reshape(-1, size)
+        digits = grid[:, 1::2].tobytes()
+        if (grid[:, ::2] != ord(mark)).any() or digits.translate(None, _DIGITS):
+            return None
+        return np.frombuffer(bytearray(digits.translate(_DIGIT_VALUES)), np.int8).reshape(-1, count)
+
+    def _parse(self, columns: Sequence[int]) -> NDArray[np.float64] | None:
         try:
             import pyarrow.csv
         except ImportError:
             return None
-        separator, width, skipped = self.separator or "\t", len(self.kinds), self.lines[0] - 1
-        cells = "".join(line.decode("utf-8-sig") for line in self._head[skipped : skipped + 1]).split(separator)
-        if "\t".join(cells).rstrip() != self.rows[0] or not self._is_plain:
-            return None
-        # A separator at the end of each line makes one more column, which has to be empty.
-        types = {**dict.fromkeys(columns, cell_type), **dict.fromkeys(range(width, len(cells)), "null")}
+        types = {**dict.fromkeys(columns, "float64"), **dict.fromkeys(range(len(self.kinds), self._width), "null")}
         try:
             table = pyarrow.csv.read_csv(
                 pyarrow.BufferReader(self._data),
                 pyarrow.csv.ReadOptions(
-                    column_names=[str(column) for column in range(len(cells))],
-                    skip_rows=skipped,
-                    block_size=max(1 << 20, 2048 * width),  # Each block costs a little for each column.
+                    column_names=[str(column) for column in range(self._width)],
+                    skip_rows=self.lines[0] - 1,
+                    block_size=max(1 << 20, 2048 * self._width),  # Each block costs a little for each column.
                 ),
-                pyarrow.csv.ParseOptions(delimiter=separator, quote_char=False),
+                pyarrow.csv.ParseOptions(delimiter=self._mark.decode(), quote_char=False),
                 pyarrow.csv.ConvertOptions(
                     column_types={str(column): name for column, name in types.items()},
                     include_columns=[str(column) for column in types],
-                    null_values=[""],
+                    null_values=[""] * (len(types) > len(columns)),
                 ),
             ).select(range(len(columns)))
         except pyarrow.ArrowInvalid:
             return None
-        return None if any(column.null_count for column in table) else table
-
-    def _matrix(self, columns: Sequence[int], dtype: str) -> NDArray[Any] | None:
-        table = self._parse(columns, dtype)
-        if table is None:
+        if any(column.null_count for column in table):
             return None
-        blocks = [np.asarray(batch.to_tensor(row_major=True)) for batch in table.to_batches() if len(batch)]
-        del table
-        return np.concatenate(blocks)
+        numbers, start = np.empty(table.shape), 0
+        for batch in filter(len, table.to_batches()):
+            numbers[start : start + len(batch)] = batch.to_tensor(row_major=False)
+            start += len(batch)
+        return numbers
 
 
 def _from_arrow(column: Any) -> Any:

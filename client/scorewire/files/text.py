@@ -19,6 +19,7 @@ NUMBER, PATH, WORD = "n", "p", "w"
 
 _SUFFIXES = "|".join(suffix[1:] for suffix in (*IMAGE_SUFFIXES, ".avi", ".mp4", ".wav", ".npy"))
 _NUMBER = re.compile(r"[-+\u2212]?(([0-9]+[.,]?[0-9]*|[.,][0-9]+)(e[-+]?[0-9]+)?|nan|inf(inity)?)|true|false", re.I)
+_DECIMALS = re.compile(r"(?:-?[0-9]+(?:\.[0-9]+(?:e[-+][0-9]+)?)?(?:\t(?=.)|\Z))+")
 _PATH = re.compile(rf".+\.({_SUFFIXES})|\S*[/\\]\S*([/\\]|[0-9])\S*", re.I)
 _LEADING_PATH = re.compile(rf'[^"\t]+?\.({_SUFFIXES})(?=\s)', re.I)
 _NO_VALUE = re.compile(r"#?n/?a|#[a-z/0]+[!?]|nan|null|none|nil|missing|lost|error|failed|unknown", re.I)
@@ -162,7 +163,7 @@ def parse_table(path: str, data: bytes, *, least_columns: int = 1, separators: s
         rows = _with_tabs(rows, separator)
     if least_columns > 1 and separator != ";":
         rows = _split_short_rows(rows, least_columns)
-    signatures = Counter("".join(map(kind_of, _cells(row))) for row in _sample(rows))
+    signatures = Counter(map(_kinds, _sample(rows)))
     kinds = max(signatures, key=lambda kinds: (signatures[kinds], kinds.count(NUMBER), -kinds.count(WORD), len(kinds)))
 
     first = _count_headings(rows, kinds, separator)
@@ -199,6 +200,12 @@ def kind_of(cell: str) -> str:
     return NUMBER if _NUMBER.fullmatch(cell) else PATH if _PATH.fullmatch(cell[-255:]) else WORD
 
 
+def _kinds(row: str) -> str:
+    if _DECIMALS.fullmatch(row):  # One match for the row, since embeddings have thousands of columns.
+        return NUMBER * (row.count("\t") + 1)
+    return "".join(map(kind_of, _cells(row)))
+
+
 def _sample(rows: list[str]) -> list[str]:
     """A few rows from the second half, which is past any title."""
     half = rows[len(rows) // 2 :]
@@ -217,10 +224,11 @@ def _choose_separator(sample: list[str], separators: str, least_columns: int) ->
     if all(re.match(rf"[^,;|\t]+\.({_SUFFIXES}),|[^,;|\t]+,[^0-9 ][^;\t]*\|", row, re.I) for row in rows):
         return ","  # What follows may be a list in one cell, as in `a.jpg,cat|dog`.
     for mark in separators:
-        if 2 * sum(mark in re.sub(r",\s*\t", ",", row) for row in rows) >= len(rows) + (mark == "|"):
+        count = sum(mark in row and not (mark == "\t" and re.search(r",\s*\t", row)) for row in rows)
+        if 2 * count >= len(rows) + (mark == "|"):
             return mark
     spaced = [cells for cells in map(str.split, rows) if len(cells) > 1]
-    tabular = sum(least_columns > 1 or PATH in map(kind_of, row) or NUMBER in map(kind_of, row[1:]) for row in spaced)
+    tabular = sum(least_columns > 1 or NUMBER in map(kind_of, row[1:]) or PATH in map(kind_of, row) for row in spaced)
     return " " if 2 * tabular >= len(rows) else ""
 
 
@@ -263,10 +271,12 @@ def _split_short_rows(rows: list[str], least_columns: int) -> list[str]:
 
 def _count_headings(rows: list[str], kinds: str, separator: str) -> int:
     """How many leading rows are titles or the header. A row that could be damaged data is neither."""
-    top = [_cells(row) for row in rows[:_MOST_HEADINGS]]
+    top = rows[:_MOST_HEADINGS]
     if set(kinds) == {WORD}:
-        return next((index for index, cells in enumerate(top) if len(cells) >= len(kinds)), 0)
-    for index, (cells, below) in enumerate(zip(top, top[1:])):
+        return next((index for index, row in enumerate(top) if row.count("\t") + 1 >= len(kinds)), 0)
+    if _DECIMALS.fullmatch(top[0]):
+        return 0
+    for index, (cells, below) in enumerate(zip(map(_cells, top), map(_cells, top[1:]))):
         if _is_header(cells, kinds):
             # Split at its spaces, or over a single column, a title can be as wide as the header below it.
             if not (_is_header(below, kinds) and (separator == " " or len(kinds) == 1)):

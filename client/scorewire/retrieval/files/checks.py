@@ -64,12 +64,12 @@ def refuse_stray_column(shard: Shard, vectors: NDArray[Any], content: Content) -
     is_flag = (lowest == 0) & (highest == 1)
     if not is_whole.all():  # Real values, among which a column that is saturated or never fires is whole too.
         is_mostly_fractions = np.mean(sample != np.round(sample)) > 0.5 and len(sample) >= _FEWEST_ROWS
-        are_signed = np.median(lowest) < 0
+        are_signed = np.mean(lowest < 0) > 0.5
         stray = is_whole & is_mostly_fractions & (lowest >= -1) & ((highest > 1) | (is_flag & are_signed))
     elif content == "codes":
         has_zero = (sample == 0).any(axis=0)
-        are_signs = np.median(lowest) == -1 and has_zero.sum() <= _MOST_STRAYS and len(sample) >= _FEWEST_ROWS
-        stray = (highest > 1) & (np.median(highest) <= 1) | (is_flag & are_signs)
+        are_signs = np.mean(lowest == -1) > 0.5 and has_zero.sum() <= _MOST_STRAYS and len(sample) >= _FEWEST_ROWS
+        stray = (highest > 1) | (is_flag & are_signs)
     else:
         return
     columns = np.flatnonzero(stray)

@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 from collections import Counter
 from collections.abc import Sequence
-from functools import partial
+from functools import lru_cache, partial
 from typing import Any
 
 import numpy as np
@@ -32,6 +32,7 @@ _MOST_BESIDE_A_CODE = 6
 _FEWEST_BITS = 4  # Beside other columns, 101 may be a packed byte or a class.
 
 
+@lru_cache(maxsize=1 << 14)
 def plain(name: str) -> str:
     return re.sub(r"[\W_]", "", name.lower())
 

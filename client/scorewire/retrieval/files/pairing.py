@@ -108,7 +108,7 @@ def _match(own: _Rows, reference: _Rows, notes: list[str], quiet: bool) -> NDArr
                 raise InputError(f"{files} repeat names, on different rows; list each item once in each")
             continue
         is_in_place = places == np.arange(len(places))
-        if places.min() >= 0 and len(np.unique(places)) == len(known):
+        if places.min() >= 0 and np.bincount(places, minlength=len(known)).all():
             if is_in_place.all():
                 return None
             notes.append(f"{files}: the rows were matched by name.")

@@ -81,7 +81,9 @@ def read_retrieval(
     }
     specs = {f"{side}_{content}": spec for content, pair in pairs.items() for side, spec in zip(SIDES, pair)}
     specs |= {"scores": scores, "distances": distances}
-    runs = {name: run for name in MATRICES if (spec := specs[name]) is not None and (run := read_run(spec))}
+    runs: dict[str, Any] = {
+        name: run for name in MATRICES if (spec := specs[name]) is not None and (run := read_run(spec))
+    }
     sources = Sources()
     inputs = {name: sources.read(spec, name) for name, spec in specs.items() if spec is not None and name not in runs}
     judgements = None if qrels is None else read_qrels(qrels)
