@@ -174,7 +174,7 @@ class _LargeTable(Table):
                 pyarrow.csv.ReadOptions(
                     column_names=[str(column) for column in range(self._width)],
                     skip_rows=self.lines[0] - 1,
-                    block_size=max(1 << 20, 2048 * self._width),  # Each block costs a little for each column.
+                    block_size=max(1 << 20, 4096 * self._width),  # Each block costs a little for each column.
                 ),
                 pyarrow.csv.ParseOptions(delimiter=self._mark.decode(), quote_char=False),
                 pyarrow.csv.ConvertOptions(

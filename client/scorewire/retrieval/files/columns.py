@@ -91,8 +91,8 @@ def _headings(table: Table) -> list[str]:
 
 def _headed(table: Table, content: Content) -> int | None:
     """The one column that the header calls by this content's name."""
-    names = _headings(table)
-    found = [column for column, name in enumerate(names) if content in HEADINGS and HEADINGS[content].fullmatch(name)]
+    names = _headings(table) if table.header and content in HEADINGS else []
+    found = [column for column, name in enumerate(names) if HEADINGS[content].fullmatch(name)]
     if len(found) != 1 or sum(name.startswith(names[found[0]]) for name in names) > 1:  # as in label, label2
         return None
     # Over several columns of flags, "Test set labels" is a title, and "camera" one of the classes.
