@@ -68,6 +68,7 @@ def tracked(figure="success_auc", **tracker):
         ({"tracking": [tracking()], "kinds": [plots_pb2.PLOT_KIND_ERROR_BY_FRAME]}, "one sequence"),
         ({"tracking": [tracking()], "kinds": [plots_pb2.PLOT_KIND_ATTRIBUTES]}, "no attribute"),
         ({"tracking": [tracking(TRACKERS)], "width": 2, "height": 1.5}, "too small"),
+        ({"tracking": [tracking(attributes=["W" * 50, "M" * 50, "w" * 50])], "kinds": [17], "width": 1.5}, "too small"),
     ],
 )
 def test_invalid_input(fields, message):

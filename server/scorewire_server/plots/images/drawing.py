@@ -40,7 +40,10 @@ def draw(chart: Chart, pens: Sequence[Pen], page: Page) -> bytes:
         matplotlib.rcParams["font.family"] = list(families_for("".join(texts)))
         figure = build_figure(chart, pens, page)
         dpi = page.dpi if page.extension == "png" else POINTS_PER_INCH
-        figure.savefig(file, format=page.extension, dpi=dpi, **_SAVE_OPTIONS[page.extension])
+        try:
+            figure.savefig(file, format=page.extension, dpi=dpi, **_SAVE_OPTIONS[page.extension])
+        except UserWarning as warning:
+            raise _too_small(chart, figure.bbox.width, figure.bbox.height) from warning
     is_large = figure.bbox.width * figure.bbox.height * (dpi / POINTS_PER_INCH) ** 2 > _LARGE_PIXELS
     del figure
     gc.collect(2 if is_large else 1)  # a figure's cycles would keep its pixels, and a call may draw hundreds
@@ -62,11 +65,7 @@ def build_figure(chart: Chart, pens: Sequence[Pen], page: Page) -> Figure:
     page.check_size(page_height)
     height = page_height - around
     if min(width, height) < _SMALLEST_AXES:
-        size = f"{page.width_points / POINTS_PER_INCH:g} x {page_height / POINTS_PER_INCH:.3g} inches"
-        raise InvalidInput(
-            f"{size} is too small for the plot {chart.name!r} with its labels and {len(chart.lines)} legend entries; "
-            "ask for a larger size, or leave the height to follow the legend"
-        )
+        raise _too_small(chart, page.width_points, page_height)
     figure.set_size_inches(page.width_points / POINTS_PER_INCH, page_height / POINTS_PER_INCH)
     if chart.radar:
         set_up_radar(axes, chart)
@@ -74,6 +73,14 @@ def build_figure(chart: Chart, pens: Sequence[Pen], page: Page) -> Figure:
         set_up_axes(axes, chart, width, height)
     marks.add_all(axes, chart, pens, page, height)
     return figure
+
+
+def _too_small(chart: Chart, width: float, height: float) -> InvalidInput:
+    return InvalidInput(
+        f"{width / POINTS_PER_INCH:.3g} x {height / POINTS_PER_INCH:.3g} inches is too small for the plot "
+        f"{chart.name!r} with its labels and {len(chart.lines)} legend entries; ask for a larger size, or leave the "
+        "height to follow the legend"
+    )
 
 
 def _place_legend(figure: Figure, samples: Sequence[Line2D], heading: str, page: Page) -> tuple[float, float]:

@@ -52,6 +52,7 @@ if hasattr(os, "register_at_fork"):
 def isolated_matplotlib() -> Iterator[None]:
     with _lock, matplotlib.rc_context(), warnings.catch_warnings():
         warnings.filterwarnings("ignore", "Glyph .* missing|Matplotlib currently does not support")  # drawn as a box
+        warnings.filterwarnings("error", "constrained_layout not applied")  # the labels would overlap
         matplotlib.rcdefaults()
         matplotlib.rcParams.update(_SETTINGS)
         yield
