@@ -29,7 +29,7 @@ RUN groupadd --gid 10001 scorewire \
     && install -d -o scorewire -g scorewire /var/cache/scorewire
 COPY --from=build /opt/scorewire /opt/scorewire
 ENV PATH=/opt/scorewire/bin:$PATH \
-    NUMBA_CACHE_DIR=/var/cache/scorewire/numba \
+    NUMBA_CACHE_DIR=/var/cache/scorewire/kernels \
     MPLCONFIGDIR=/var/cache/scorewire/matplotlib \
     SCOREWIRE_HEALTH=127.0.0.1:50052
 # A number, so that Kubernetes can tell that it is not root.

@@ -1,13 +1,13 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: demo test test-installs lint stubs bench
+.PHONY: demo test test-installs lint stubs docs bench
 
 demo: .venv/installed
 	$(BIN)/scorewire demo --out demo
 
 test: .venv/installed-test
-	$(BIN)/python -m pytest
+	$(BIN)/python -m pytest -n auto --dist worksteal
 
 # Slow, so its file has a name that plain pytest does not collect.
 test-installs: .venv/installed-test
@@ -22,6 +22,9 @@ lint: .venv/installed-lint .venv/installed-test
 
 stubs:
 	PYTHON=$(PYTHON) scripts/stubs.sh
+
+docs: .venv/installed
+	$(BIN)/python scripts/api_reference.py > docs/api.md
 
 bench: .venv/installed-bench
 	$(BIN)/python -m benchmarks

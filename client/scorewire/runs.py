@@ -69,12 +69,13 @@ class Runs(Connected):
         request = pb.GetLeaderboardRequest(dataset=values.text("dataset", dataset), best=bool(best))
         return Leaderboard(self._calls.unary("GetLeaderboard", request, large=True))
 
+    def _details(self, run: StoredRun) -> RunDetails:
+        last = max(run.steps, key=lambda step: (not step.superseded, step.step))
+        return self.get(f"{run.author}/{run.name}", last.step, dataset=last.dataset)
+
     def _fetched(self, given: Results) -> builtins.list[results.Result]:
         """The whole results, where a run from a list or a leaderboard stands for its step there."""
-
-        def details(run: StoredRun) -> RunDetails:
-            last = max(run.steps, key=lambda step: (not step.superseded, step.step))
-            return self.get(f"{run.author}/{run.name}", last.step, dataset=last.dataset)
-
-        items = [(name, details(item) if isinstance(item, StoredRun) else item) for name, item in results.listed(given)]
+        items = [
+            (name, self._details(item) if isinstance(item, StoredRun) else item) for name, item in results.listed(given)
+        ]
         return results.whole([results.whole({name: item} if name else item)[0] for name, item in items])

@@ -225,7 +225,7 @@ def test_a_slash_in_a_name_never_removes_another_authors_run(team_server):
 def test_steps_of_different_definitions(keeper, tmp_path):
     for step, k in enumerate((2, 5)):
         keeper.retrieval(**WORKED, record="r", step=step, top_k=k)
-    with pytest.raises(InputError, match="must share a definition"):
-        keeper.plot(keeper.runs.get("r").run)
+    images = keeper.plot(keeper.runs.get("r").run, kinds="steps", dpi=40)
+    assert [image.file_name for image in images] == ["steps_top_k_2.png", "steps_top_k_5.png"]
     assert "mAP@2 " in run("runs", "show", "r", "--data-dir", tmp_path / "store").stdout
     assert "there is no store in" in refusal("runs", "list", "--data-dir", tmp_path / "stroe")

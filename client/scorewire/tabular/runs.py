@@ -38,11 +38,19 @@ def ranking_table(ranking: Any) -> Table:
     ranks: dict[float, int] = {}
     rows: list[list[Cell]] = []
     for place, (run, step) in enumerate(zip(ranking.runs, steps), 1):
-        found = {figure.name: figure.value for figure in step.summary.figures}
+        found = {figure.name: _value(figure) for figure in step.summary.figures if figure.headline}
         rank = ranks.setdefault(step.score, place)
         rows.append([rank, run.author, run.name, step.step, *map(found.get, labels), step.time])
     caption = f"{labels.get(steps[0].figure, steps[0].figure)} on {ranking.coverage}; {ranking.definition}"
     return Table(caption, ["rank", "author", "run", "step", *labels.values(), "time"], rows)
+
+
+def figures_table(steps: Mapping[str, Any]) -> Table:
+    """Return every figure of some `Step` messages, by name, side by side."""
+    found = [{figure.label: _value(figure) for figure in step.summary.figures} for step in steps.values()]
+    labels = dict.fromkeys(label for own in found for label in own)
+    caption = " / ".join(dict.fromkeys(f"{step.coverage}; {step.definition}" for step in steps.values()))
+    return Table(caption, ["figure", *steps], [[label, *(own.get(label) for own in found)] for label in labels])
 
 
 def tags_text(tags: Mapping[str, str]) -> str | None:
@@ -50,6 +58,10 @@ def tags_text(tags: Mapping[str, str]) -> str | None:
 
 
 _HEADER = ["step", "figure", "score", "data set", "time"]
+
+
+def _value(figure: Any) -> Cell:
+    return figure.value if figure.is_fraction or not figure.value.is_integer() else int(figure.value)
 
 
 def _cells(step: Any) -> list[Cell]:

@@ -109,7 +109,11 @@ class ChartsModule(Protocol):
 
 
 class SealedModule(Protocol):
-    """What a member may give and see on a sealed data set, besides what `sealing` allows for every kind."""
+    """What a member may give and see on a sealed data set, besides what `sealing` allows for every kind.
+
+    Where the headline figures depend on the protocol, it also has `add_headlines(result)`, which copies them into
+    their fields from the summaries. It gets only what the member will see, so it can leak nothing.
+    """
 
     OPTIONS: Collection[str]
     RESULT_FIELDS: Collection[str]

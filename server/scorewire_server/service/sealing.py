@@ -55,6 +55,8 @@ def copy_result(kind: Kind, whole: Any, shown: Any, dataset: str) -> None:
     for summary in whole.summaries:
         copy_summary(summary, shown.summaries.add(), dataset)
     shown.identity.CopyFrom(shown.summaries[0].identity)
+    if add_headlines := getattr(kind.sealed, "add_headlines", None):
+        add_headlines(shown)
     shown.notes.append(
         f"the data set {dataset!r} is sealed: only the headline figures are given, to {DECIMALS} decimals"
     )
