@@ -234,13 +234,3 @@ def test_real_label_lists(data, tmp_path, folder, queries, gallery):
         assert result["cutoffs"][0]["per_query"][name][-5:] == approx(wanted)
     unlabelled = np.count_nonzero(~job["gallery_labels"].any(axis=1))
     assert any(note.startswith(f"gallery_labels: {unlabelled:,} of") for note in result["notes"]) == bool(unlabelled)
-
-
-@pytest.mark.parametrize("ties", ["index", "expected"])
-def test_a_guess_that_is_too_tight_changes_nothing(embedded, monkeypatch, ties):
-    random = np.random.default_rng(2)
-    job = {"query_codes": random.random((5000, 24)) < 0.5, "query_labels": random.random((5000, 6)) < 0.3}
-    job |= {"leave_one_out": True, "top_k": 400, "graded": True, "ties": ties, "per_query": True}
-    whole = embedded.retrieval(**job)
-    monkeypatch.setattr("scorewire_server.metrics.retrieval.job._sample_depth", lambda gallery, depth: 1)
-    assert embedded.retrieval(**job, curves=False).cutoffs == whole.cutoffs

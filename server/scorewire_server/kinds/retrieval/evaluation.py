@@ -1,8 +1,5 @@
 """A retrieval call, from its options and arrays to its result."""
 
-from collections.abc import Generator, Iterator
-from contextlib import closing
-
 import numpy as np
 from numpy.typing import NDArray
 
@@ -15,9 +12,11 @@ from scorewire_server.kinds.retrieval import dataset, summary
 from scorewire_server.kinds.retrieval import result as retrieval_result
 from scorewire_server.kinds.retrieval.limits import MAX_CUTOFFS, MAX_RANKS, MAX_SHARED_LABELS
 from scorewire_server.kinds.retrieval.upload import SIDES, Arrays, Upload
-from scorewire_server.metrics.retrieval import layout
-from scorewire_server.metrics.retrieval.figures import Sums
-from scorewire_server.metrics.retrieval.job import Job, Settings, default_ranks, score
+from scorewire_server.metrics.retrieval.blocks import Runner
+from scorewire_server.metrics.retrieval.hamming import ranker
+from scorewire_server.metrics.retrieval.scores import Scores
+from scorewire_server.metrics.retrieval.settings import Settings, default_ranks
+from scorewire_server.metrics.retrieval.truth import Labels, Removal, Truth
 from scorewire_server.service import checks, resampling
 from scorewire_server.service.kinds import Context
 
@@ -35,8 +34,7 @@ _BYTES_PER_VALUE = 40  # a number in an array, in a list, in a message and on th
 
 def warm() -> None:
     codes, labels = np.zeros((2, 1), np.uint8), np.zeros(2, np.int32)
-    job = Job(*layout.arrange(codes, codes, 1, labels, labels), Settings([1], np.array([1]), by_radius=True))
-    score(job.queries, (job.gallery, job.plan))
+    ranker.score(codes, codes, 1, Truth(2, 2, Labels(labels, labels)), Settings([1], np.array([1]), True), Runner())
 
 
 class Evaluation:
@@ -54,15 +52,10 @@ class Evaluation:
 
     def finish(self, commit: pb.RetrievalCommit | None, result: pb.RetrievalResult) -> None:
         arrays = self._complete(self._upload.finish(commit))
-        job = self._job(arrays)
-        shared_bytes = job.gallery.planes.nbytes + job.gallery.columns.nbytes
-        sizes = job.seconds, shared_bytes, job.scratch_bytes(), job.sums_bytes()
-        work = Work(score, job.queries.split(job.block_rows), (job.gallery, job.plan), *sizes)
-        with closing(self._context.resources.run(work, self._call)) as blocks:
-            scores = job.combine(self._reported(blocks, len(job.queries.codes)))
+        settings, scores = self._score(arrays)
         result.name = self._options.name
         result.notes.extend(arrays.notes)
-        retrieval_result.fill(result, arrays, job.settings, scores, self._resampling)
+        retrieval_result.fill(result, arrays, settings, scores, self._resampling, self._options.leave_one_out)
         summary.add(result, retrieval_result.labels_digest(arrays))
         if self._per_query:
             retrieval_result.add_per_query(result, scores)
@@ -90,7 +83,7 @@ class Evaluation:
             arrays.settle_negative_labels(self._options.negative_labels)
         return arrays
 
-    def _job(self, arrays: Arrays) -> Job:
+    def _score(self, arrays: Arrays) -> tuple[Settings, Scores]:
         options, values = self._options, arrays.values
         length = len(values["gallery_codes"]) - options.leave_one_out
         if options.graded and arrays.widths["query_labels"]:
@@ -111,20 +104,15 @@ class Evaluation:
         settings = Settings(
             cutoffs,
             ranks,
-            by_radius=not options.no_curves,
+            curves=not options.no_curves,
             graded=options.graded,
-            leave_one_out=options.leave_one_out,
             **self._choices,
         )
         codes, labels = ([values[f"{side}_{kind}"] for side in SIDES] for kind in ("codes", "labels"))
-        return Job(*layout.arrange(codes[0], codes[1], arrays.widths["query_codes"], labels[0], labels[1]), settings)
-
-    def _reported(self, blocks: Generator[Sums, None, None], total: int) -> Iterator[Sums]:
-        done = 0
-        for block in blocks:
-            done += len(block.relevant)
-            self._call.report(done, total)
-            yield block
+        truth = Truth(len(codes[0]), len(codes[1]), Labels(*labels), Removal(options.leave_one_out))
+        call, resources = self._call, self._context.resources
+        runner = Runner(lambda batch: resources.run(Work(*batch), call), call.reserve, call.report)
+        return settings, ranker.score(codes[0], codes[1], arrays.widths["query_codes"], truth, settings, runner)
 
 
 def _check_options(options: pb.RetrievalOptions, choices: dict[str, str]) -> None:

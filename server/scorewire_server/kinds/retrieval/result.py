@@ -12,10 +12,12 @@ from scorewire_server.errors import InvalidInput
 from scorewire_server.kinds.retrieval.upload import SIDES, Arrays
 from scorewire_server.metrics.resampling import Resampling, mean_terms
 from scorewire_server.metrics.retrieval import diagnostics
-from scorewire_server.metrics.retrieval.job import Scores, Settings
+from scorewire_server.metrics.retrieval.scores import Scores
+from scorewire_server.metrics.retrieval.settings import Settings
 from scorewire_server.service import resampling as intervals
 
 _FIELDS = {"ap": "map", "ap_tie_aware": "map_tie_aware", "precision": "precision_at_k", "recall": "recall_at_k"}
+_UNSENT = ("recall_capped", "hit_rate", "rr")
 _DIVISORS = {"found": "the hits found", "capped": "min(k, relevant items)", "total": "all relevant items"}
 _TIES = {
     "index": "ties in gallery order",
@@ -33,14 +35,19 @@ _USUAL_RADIUS = 2
 
 
 def fill(
-    result: pb.RetrievalResult, arrays: Arrays, settings: Settings, scores: Scores, resampling: Resampling | None
+    result: pb.RetrievalResult,
+    arrays: Arrays,
+    settings: Settings,
+    scores: Scores,
+    resampling: Resampling | None,
+    leave_one_out: bool,
 ) -> None:
     if settings.skip != "none" and not scores.relevant.any():
         raise InvalidInput("no query has a relevant item, so leaving those out leaves nothing to score")
     result.queries, result.gallery = (len(arrays.values[f"{side}_codes"]) for side in SIDES)
     result.bits = arrays.widths["query_codes"]
     for cutoff in scores.cutoffs:
-        figures = {_FIELDS.get(name, name): mean for name, mean in cutoff.means.items()}
+        figures = {_FIELDS.get(name, name): mean for name, mean in cutoff.means.items() if name not in _UNSENT}
         if resampling and "map" in figures:
             low_high = resampling.interval(mean_terms(cutoff.per_query["ap"], cutoff.in_map.astype(np.float64)))
             figures["map_interval"] = intervals.interval(low_high, resampling)  # type: ignore[assignment]
@@ -59,10 +66,8 @@ def fill(
         result.distances.irrelevant.extend(scores.balls.irrelevant_shares.tolist())
     k = settings.cutoffs[0]
     choices = (settings.ties, settings.ap_divisor, settings.skip, settings.radius_average, settings.gain)
-    whole = k == result.gallery - settings.leave_one_out
-    result.definition.CopyFrom(
-        _definition(k, whole, *choices, settings.leave_one_out, settings.graded, settings.by_radius)
-    )
+    whole = k == result.gallery - leave_one_out
+    result.definition.CopyFrom(_definition(k, whole, *choices, leave_one_out, settings.graded, settings.curves))
     result.notes.extend(_input_notes(arrays))
     result.notes.extend(_score_notes(settings, scores))
 
@@ -70,7 +75,8 @@ def fill(
 def add_per_query(result: pb.RetrievalResult, scores: Scores) -> None:
     for message, cutoff in zip(result.cutoffs, scores.cutoffs, strict=True):
         for name, values in {**cutoff.per_query, "relevant": scores.relevant, "counted": cutoff.in_map}.items():
-            getattr(message.per_query, name).extend(values.tolist())
+            if name not in _UNSENT:
+                getattr(message.per_query, name).extend(values.tolist())
     result.labels_digest = result.summaries[0].identity.truth
 
 

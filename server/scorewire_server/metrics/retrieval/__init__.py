@@ -1,1 +1,1 @@
-"""Retrieval by Hamming distance, on a packed popcount kernel with no comparison sort."""
+"""Retrieval. `hamming` and `dense` find where the relevant items rank, and `figures` turns that into every figure."""

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from scorewire_server.metrics.retrieval.layout import Bytes
+from scorewire_server.metrics.retrieval.arrays import Bytes
 
 _SAMPLE = 64  # also the fewest rows from which a sign means anything
 _DOMINANT_SHARE = 0.75  # well above the half that one of two classes may rightly hold

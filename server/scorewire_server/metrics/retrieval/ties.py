@@ -1,124 +1,125 @@
-"""A query's hits and AP when ties are averaged or taken at their extremes, from the groups' tallies alone.
+"""Compiled formulas for groups of tied items, averaged over their orders or taken at their extremes.
 
 A group has `size` items, `relevant` of them relevant, after `before` items of which `hits` are relevant.
-`slots` of its ranks lie inside the cut-off, and `x` of those hold a relevant item.
+`slots` of its ranks lie inside the cut-off, and `x` of those hold a relevant item. S is the sum of the precisions at
+the relevant ranks. Under the trapezoid rule each of them is averaged with the precision one rank earlier.
 """
 
 import math
 
-from scorewire_server.metrics.retrieval.jit import helper
-from scorewire_server.metrics.retrieval.layout import Integers
-from scorewire_server.metrics.retrieval.scan import HALF, LOW
-
-INDEX, EXPECTED, BEST, WORST = range(4)
+from scorewire_server.metrics.jit import helper, kernel
+from scorewire_server.metrics.retrieval.arrays import Floats, Integers
+from scorewire_server.metrics.retrieval.ranking import Groups
 
 _SERIES_FROM = 32  # from here on the series for harmonic numbers is exact to a float's precision
-_NEGLIGIBLE = 1e-19  # a hypergeometric weight, relative to the mode's
+_NEGLIGIBLE = 1e-19  # a chance that moves no figure
 
 
 @helper
-def _series_tail(n: int) -> float:
-    """H(n) - log(n) - Euler's constant."""
-    square = 1.0 / (float(n) * n)
-    return 0.5 / n - square * (1 / 12 - square * (1 / 120 - square * (1 / 252 - square / 240)))
+def _coefficients(before: int, hits: int, slots: int, trapezoid: bool) -> tuple[float, float]:
+    """a and b, such that x hits in any of the slots add a x + b x (x - 1) to S on average."""
+    # 1/(before + 1) + ... + 1/(before + slots), free of the cancellation in a difference of harmonic numbers.
+    reciprocals, done, last = 0.0, before, before + slots
+    while done < last and (done < _SERIES_FROM or last - done < 4):
+        done += 1
+        reciprocals += 1.0 / done
+    if done < last:
+        near, far = 1.0 / done / done, 1.0 / last / last
+        reciprocals += math.log1p((last - done) / done) + 0.5 / last - 0.5 / done
+        reciprocals += near * (1 / 12 - near * (1 / 120 - near * (1 / 252 - near / 240)))
+        reciprocals -= far * (1 / 12 - far * (1 / 120 - far * (1 / 252 - far / 240)))
+    own, pairs = (hits + 1) * reciprocals, slots - (before + 1) * reciprocals
+    if trapezoid:
+        earlier = reciprocals + 1.0 / before - 1.0 / last if before else 0.0
+        own = (own + (hits * earlier if before else 1.0)) / 2  # the precision before rank 1 counts as 1
+        pairs = (pairs + (slots - before * earlier if before else slots - 1.0)) / 2
+    return own / slots, pairs / slots / (slots - 1) if slots > 1 else 0.0
+
+
+@kernel
+def expected_ap(groups: Groups, cutoffs: Integers, divisors: Integers, trapezoid: bool, out: Floats) -> None:
+    """Each query's mean AP over all orders. A divisor of 0 stands for the hits found."""
+    for query in range(len(out)):
+        total, hits, divisor, ap = 0.0, 0, divisors[query], 0.0
+        for group in range(groups.starts[query], groups.starts[query + 1]):
+            size, relevant = groups.size[group], groups.hits[group]
+            slots = min(size, cutoffs[query] - groups.before[group])
+            if slots <= 0:
+                break
+            a, b = _coefficients(groups.before[group] + 0, hits, slots, trapezoid)
+            if slots == size:
+                total, hits = total + relevant * (a + b * (relevant - 1)), hits + relevant
+                ap = total / (divisor if divisor else hits)
+                continue
+            # x is hypergeometric. Its weights come from their ratios, outward from the mode, so that none overflows.
+            mode, spare = (slots + 1) * (relevant + 1) // (size + 2), size - relevant - slots
+            weighted, weights = 0.0, 0.0
+            for step in range(-1, 2, 2):
+                x, weight = mode, 1.0
+                while weight > _NEGLIGIBLE:  # it is 0 once x is impossible
+                    if x != mode or step > 0:
+                        weighted += weight * (total + x * (a + b * (x - 1))) / max(divisor if divisor else hits + x, 1)
+                        weights += weight
+                    low = x if step > 0 else x - 1
+                    rise, fall = float(relevant - low) * (slots - low), float(low + 1) * (spare + low + 1)
+                    weight *= rise / fall if step > 0 else fall / rise
+                    x += step
+            ap = weighted / weights
+        out[query] = ap
 
 
 @helper
-def harmonic(before: int, slots: int) -> float:
-    """1/(before + 1) + ... + 1/(before + slots), free of the cancellation in a difference of harmonic numbers."""
-    total, last = 0.0, before + slots
-    while before < last and (before < _SERIES_FROM or last - before < 4):
-        before += 1
-        total += 1.0 / before
-    if before < last:
-        total += math.log1p((last - before) / before) + (_series_tail(last) - _series_tail(before))
-    return total
+def _run_sum(before: int, hits: int, slots: int, x: int, best: bool, trapezoid: bool) -> float:
+    """What x hits add to S when they come first, or last, among the slots."""
+    if x == 0:
+        return 0.0
+    a, b = _coefficients(before if best else before + slots - x, hits, x, trapezoid)
+    return x * (a + b * (x - 1))
 
 
-@helper
-def _run_sum(before: int, hits: int, x: int) -> float:
-    """The sum of h(i)/i over x relevant items in a row."""
-    return x + (hits - before) * harmonic(before, x)
+@kernel
+def extreme_ap(groups: Groups, cutoffs: Integers, divisors: Integers, trapezoid: bool, best: bool, out: Floats) -> None:
+    """Each query's highest or lowest AP. A divisor of 0 stands for the hits found."""
+    for query in range(len(out)):
+        total, hits, divisor, ap = 0.0, 0, divisors[query], 0.0
+        for group in range(groups.starts[query], groups.starts[query + 1]):
+            before, size, relevant = groups.before[group] + 0, groups.size[group], groups.hits[group] + 0
+            slots = min(size, cutoffs[query] - before)
+            if slots <= 0:
+                break
+            # S is convex in x and the divisor is linear, so AP falls and then rises. The maximum lies at an end of
+            # x's range, and bisection finds the minimum.
+            low, high = max(0, slots - (size - relevant)), min(slots, relevant)
+            while True:
+                middle = (low + high) >> 1
+                one, other = (low, high) if best or low == high else (middle, middle + 1)
+                added = _run_sum(before, hits, slots, one, best, trapezoid)
+                ap = rival = (total + added) / max(divisor if divisor else hits + one, 1)
+                if other != one:
+                    rival = total + _run_sum(before, hits, slots, other, best, trapezoid)
+                    rival /= divisor if divisor else hits + other
+                if best or low == high:
+                    break
+                low, high = (other, high) if rival < ap else (low, one)
+            ap, total, hits = max(ap, rival), total + added, hits + relevant
+        out[query] = ap
 
 
-@helper
-def _mean_sum(before: int, hits: int, slots: int, x: int, reciprocals: float) -> float:
-    """The sum of h(i)/i over x relevant items, averaged over their places. `reciprocals` is the slots' `harmonic`."""
-    slope = (x - 1) / (slots - 1) if slots > 1 else 0.0
-    return x / slots * (slope * slots + (hits + 1 - slope * (before + 1)) * reciprocals)
+@kernel
+def first_hit(
+    size: Integers, relevant: Integers, origin: Integers, step: int, slots: Integers, chance: Floats, reciprocal: Floats
+) -> None:
+    """The first hit in one shuffled group of each query, whose slot t (from 1) has the rank `origin + step * t`.
 
-
-@helper
-def divide(precision_sum: float, hits: int, divisor: int) -> float:
-    """AP from S(k). A divisor of 0 stands for the hits found."""
-    return precision_sum / (divisor if divisor else hits) if hits else 0.0
-
-
-@helper
-def _hit_range(size: int, relevant: int, slots: int) -> tuple[int, int]:
-    return max(0, slots - (size - relevant)), min(slots, relevant)
-
-
-@helper
-def hits_in_slots(ties: int, size: int, relevant: int, slots: int) -> float:
-    fewest, most = _hit_range(size, relevant, slots)
-    return slots * relevant / size if ties == EXPECTED else float(most if ties == BEST else fewest)
-
-
-@helper
-def _expected_ap(total: float, before: int, hits: int, size: int, relevant: int, slots: int, divisor: int) -> float:
-    """x is hypergeometric. Its weights come from their ratios, outward from the mode, so that none overflows."""
-    fewest, most = _hit_range(size, relevant, slots)
-    mode = (slots + 1) * (relevant + 1) // (size + 2)
-    reciprocals = harmonic(before, slots)
-    spare = size - relevant - slots
-    weighted, weights = 0.0, 0.0
-    for step in range(-1, 2, 2):
-        x, weight = mode, 1.0
-        while fewest <= x <= most and weight > _NEGLIGIBLE:
-            if x != mode or step > 0:
-                weighted += weight * divide(total + _mean_sum(before, hits, slots, x, reciprocals), hits + x, divisor)
-                weights += weight
-            low = x if step > 0 else x - 1
-            rise, fall = float(relevant - low) * (slots - low), float(low + 1) * (spare + low + 1)
-            weight *= rise / fall if step > 0 else fall / rise
-            x += step
-    return weighted / weights
-
-
-@helper
-def _extreme_ap(ties: int, total: float, before: int, hits: int, slots: int, x: int, divisor: int) -> float:
-    """AP with the x relevant items first or last among the slots."""
-    return divide(total + _run_sum(before if ties == BEST else before + slots - x, hits, x), hits + x, divisor)
-
-
-@helper
-def average_precision(ties: int, tallies: Integers, k: int, divisor: int) -> float:
-    total, before, hits, distance = 0.0, 0, 0, 0
-    while True:
-        size, relevant = tallies[distance] & LOW, tallies[distance] >> HALF
-        if before + size >= k:
-            break
-        if relevant and ties == EXPECTED:
-            total += _mean_sum(before, hits, size, relevant, harmonic(before, size))
-        elif relevant:
-            total += _run_sum(before if ties == BEST else before + size - relevant, hits, relevant)
-        before, hits, distance = before + size, hits + relevant, distance + 1
-
-    slots = k - before
-    if ties == EXPECTED:
-        return _expected_ap(total, before, hits, size, relevant, slots, divisor)
-    # S is convex in x and the divisor is linear, so AP falls and then rises: the maximum lies at an end, and the
-    # minimum where it stops falling.
-    low, high = _hit_range(size, relevant, slots)
-    at_fewest = _extreme_ap(ties, total, before, hits, slots, low, divisor)
-    if ties == BEST:
-        return max(at_fewest, _extreme_ap(ties, total, before, hits, slots, high, divisor))
-    while low < high:
-        middle = (low + high) >> 1
-        here = _extreme_ap(ties, total, before, hits, slots, middle, divisor)
-        if _extreme_ap(ties, total, before, hits, slots, middle + 1, divisor) < here:
-            low = middle + 1
-        else:
-            high = middle
-    return min(at_fewest, _extreme_ap(ties, total, before, hits, slots, low, divisor))
+    For each of the query's rising `slots`, it gives the chance that the hit lies within them, and the mean of 1/rank
+    with 0 for a hit that does not.
+    """
+    for query in range(len(size)):
+        slot, none_yet, total = 0, 1.0, 0.0
+        for index in range(slots.shape[1]):
+            while slot < min(slots[query, index], size[query]) and none_yet > _NEGLIGIBLE:
+                share = relevant[query] / (size[query] - slot)
+                slot += 1
+                total += none_yet * share / (origin[query] + step * slot)
+                none_yet *= 1 - share
+            chance[query, index], reciprocal[query, index] = 1 - none_yet, total

@@ -1,0 +1,58 @@
+"""Vector operations on floats, in portable LLVM. An array arrives as the address of its first entry."""
+
+from typing import Any
+
+from llvmlite import ir
+from numba import types
+from numba.core import cgutils
+
+from scorewire_server.metrics.jit import operation
+
+LANES = 32
+
+_I32, _I64 = ir.IntType(32), ir.IntType(64)
+_SUMS = ir.VectorType(ir.DoubleType(), LANES)
+
+
+def _lanes(builder: Any, source: Any, index: Any) -> Any:
+    """The numbers of an array from an index on, or one number in every lane."""
+    if isinstance(source.type, ir.PointerType):
+        kind = ir.VectorType(source.type.pointee, LANES)
+        return builder.load(builder.bitcast(builder.gep(source, [index]), kind.as_pointer()), align=4)
+    first = builder.insert_element(ir.VectorType(source.type, LANES)(ir.Undefined), source, _I32(0))
+    return builder.shuffle_vector(first, first, ir.VectorType(_I32, LANES)(None))
+
+
+@operation(types.int64)
+def reaching(builder: Any, index: Any, *sources: Any) -> Any:
+    """The mask of the lanes in which `entry * scale + shift >= floor`. Each is an array or a number, of one type."""
+    entry, scale, shift, floor = (_lanes(builder, source, index) for source in sources)
+    reached = builder.fcmp_ordered(">=", builder.fadd(builder.fmul(entry, scale), shift), floor)
+    return builder.zext(builder.bitcast(reached, ir.IntType(LANES)), _I64)
+
+
+@operation(types.int64)
+def lowest(builder: Any, mask: Any) -> Any:
+    """The position of the lowest set bit."""
+    return builder.cttz(mask, cgutils.false_bit)
+
+
+@operation(types.float64)
+def sum_of_products(builder: Any, one: Any, other: Any, size: Any, of_differences: Any) -> Any:
+    """The float64 sum of a b, or of (a - b)^2, over a multiple of LANES entries.
+
+    The order of the additions is fixed, so equal rows get equal sums in every kernel and on every CPU.
+    """
+    sums = cgutils.alloca_once_value(builder, _SUMS(None))
+    with builder.if_else(of_differences) as branches:
+        for branch, subtract in zip(branches, (True, False), strict=True):
+            with branch, cgutils.for_range_slice(builder, _I64(0), size, _I64(LANES)) as (index, _):
+                a, b = (builder.fpext(_lanes(builder, row, index), _SUMS) for row in (one, other))
+                if subtract:
+                    a = b = builder.fsub(a, b)
+                builder.store(builder.fadd(builder.load(sums), builder.fmul(a, b)), sums)
+    total, width = builder.load(sums), LANES
+    while width := width // 2:
+        halves = (ir.VectorType(_I32, width)(list(range(first, first + width))) for first in (0, width))
+        total = builder.fadd(*(builder.shuffle_vector(total, total, half) for half in halves))
+    return builder.extract_element(total, _I32(0))

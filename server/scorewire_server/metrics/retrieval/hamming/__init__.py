@@ -1,0 +1,1 @@
+"""The ranker for binary codes, which sorts bit planes by Hamming distance."""

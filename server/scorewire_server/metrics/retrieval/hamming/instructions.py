@@ -1,0 +1,173 @@
+"""Operations that numba lacks, in portable LLVM that becomes AVX-512, AVX2 or NEON as the CPU allows.
+
+An array arrives as the address of its first entry. Planes are int64, and a stripe of a plane is one vector.
+"""
+
+from typing import Any
+
+from llvmlite import ir
+from numba import types
+from numba.core import cgutils
+from numba.core.registry import cpu_target
+
+from scorewire_server.metrics.jit import operation, splat
+from scorewire_server.metrics.retrieval.hamming.layout import ADDED_AT_ONCE, ADDER_LEVELS, STRIPE_WORDS
+
+_I8, _I32, _I64 = ir.IntType(8), ir.IntType(32), ir.IntType(64)
+_STRIPE = ir.VectorType(_I64, STRIPE_WORDS)
+_SLOW_PEXT = ("bdver4", "znver1", "znver2")  # these CPUs take hundreds of cycles for it
+
+
+class _Planes:
+    """One stripe of each of several planes, which lie `step` words apart."""
+
+    def __init__(self, builder: Any, first: Any, step: Any = _I64(STRIPE_WORDS)) -> None:  # noqa: B008
+        self._builder, self._first, self._step = builder, first, step
+
+    def __getitem__(self, index: Any) -> Any:
+        return self._builder.load(self._address(index), align=8)
+
+    def __setitem__(self, index: Any, stripe: Any) -> None:
+        self._builder.store(stripe, self._address(index), align=8)
+
+    def _address(self, index: Any) -> Any:
+        offset = self._builder.mul(_I64(index) if isinstance(index, int) else index, self._step)
+        return self._builder.bitcast(self._builder.gep(self._first, [offset]), _STRIPE.as_pointer())
+
+
+def _call(builder: Any, name: str, *arguments: Any) -> Any:
+    signature = ir.FunctionType(arguments[0].type, [each.type for each in arguments])
+    return builder.call(cgutils.get_or_insert_function(builder.module, signature, name), arguments)
+
+
+def _add(builder: Any, kept: Any, one: Any, two: Any) -> Any:
+    """A full adder: add two stripes to the one stored at `kept`, and give the carry."""
+    odd, old = builder.xor(one, two), builder.load(kept)
+    builder.store(builder.xor(odd, old), kept)
+    return builder.or_(builder.and_(one, two), builder.and_(odd, old))
+
+
+def _digit(builder: Any, number: Any, digit: Any) -> Any:
+    """A stripe in which every item has one digit of a number."""
+    return splat(builder, builder.neg(builder.and_(builder.lshr(number, digit), _I64(1))), _STRIPE)
+
+
+@operation(types.none)
+def add_up(builder: Any, stripe: Any, addend: Any, digits: Any, *rest: Any) -> None:
+    """Write one stripe of a query's distances to `out`, whose planes lie `step` apart. See `layout.Probes`."""
+    planes, rounds, flip, offset, out, step = rest
+    number, total = _Planes(builder, builder.gep(stripe, [addend])), _Planes(builder, out, step)
+    # Twice the sum goes in from digit 1 on. The lower digits stay in registers, and the higher in `out`.
+    low = [cgutils.alloca_once_value(builder, number[digit]) for digit in range(ADDER_LEVELS + 2)]
+    with cgutils.for_range(builder, digits, start=_I64(len(low))) as digit:
+        total[digit.index] = number[digit.index]
+
+    def add_tree(listed: Any, first: int, level: int) -> Any:
+        """Add 2^level planes into the digits up to `level`, and give the carry."""
+        if level == 0:
+            return _Planes(builder, builder.gep(stripe, [builder.load(builder.gep(listed, [_I64(first)]))]))[0]
+        one, two = add_tree(listed, first, level - 1), add_tree(listed, first + (1 << level - 1), level - 1)
+        return _add(builder, low[level], one, two)
+
+    with cgutils.for_range(builder, rounds) as turn:
+        carried = add_tree(builder.gep(planes, [builder.mul(turn.index, _I64(ADDED_AT_ONCE))]), 0, ADDER_LEVELS)
+        carry = cgutils.alloca_once_value(builder, _add(builder, low[-1], carried, _STRIPE(None)))
+        with cgutils.for_range(builder, digits, start=_I64(len(low))) as digit:
+            kept, carried = total[digit.index], builder.load(carry)
+            total[digit.index] = builder.xor(kept, carried)
+            builder.store(builder.and_(kept, carried), carry)
+
+    carry, flips = cgutils.alloca_once_value(builder, _STRIPE(None)), splat(builder, flip, _STRIPE)
+
+    def finish(digit: Any, value: Any) -> None:
+        carried = _add(builder, carry, builder.xor(value, flips), _digit(builder, offset, digit))
+        total[digit] = builder.load(carry)
+        builder.store(carried, carry)
+
+    for index, kept in enumerate(low):
+        finish(_I64(index), builder.load(kept))
+    with cgutils.for_range(builder, digits, start=_I64(len(low))) as digit:
+        finish(digit.index, total[digit.index])
+
+
+@operation(types.int64)
+def at_most(builder: Any, numbers: Any, digits: Any, words: Any, bound: Any, live: Any, out: Any) -> Any:
+    """Mark in `out` the live items whose number is at most a bound, and count them."""
+    counts = cgutils.alloca_once_value(builder, _STRIPE(None))
+    with cgutils.for_range_slice(builder, _I64(0), words, _I64(STRIPE_WORDS)) as (word, _):
+        number, above = _Planes(builder, builder.gep(numbers, [word]), words), cgutils.alloca_once(builder, _STRIPE)
+        builder.store(_STRIPE(None), above)
+        with cgutils.for_range(builder, digits) as digit:
+            # The carry out of the number plus the inverse of the bound.
+            builder.store(
+                _add(builder, above, number[digit.index], _digit(builder, builder.not_(bound), digit.index)), above
+            )
+        marked = builder.and_(builder.not_(builder.load(above)), _Planes(builder, builder.gep(live, [word]))[0])
+        _Planes(builder, builder.gep(out, [word]))[0] = marked
+        builder.store(builder.add(builder.load(counts), _call(builder, "llvm.ctpop.v8i64", marked)), counts)
+    total = _I64(0)
+    for lane in range(STRIPE_WORDS):
+        total = builder.add(total, builder.extract_element(builder.load(counts), _I32(lane)))
+    return total
+
+
+@operation(types.int64)
+def bit_of_each(builder: Any, array: Any, bit: Any) -> Any:
+    """A word with one bit of each of 64 bytes."""
+    kind = ir.VectorType(_I8, 64)
+    values = builder.load(builder.bitcast(array, kind.as_pointer()), align=1)
+    picked = builder.and_(values, splat(builder, builder.shl(_I64(1), bit), kind))
+    return builder.bitcast(builder.icmp_unsigned("!=", picked, kind(None)), _I64)
+
+
+@operation(types.int64)
+def count(builder: Any, word: Any) -> Any:
+    return builder.ctpop(word)
+
+
+@operation(types.int64)
+def extract(builder: Any, word: Any, mask: Any) -> Any:
+    """The bits of a word that a mask picks, side by side at its low end."""
+    _, cpu, features = cpu_target.target_context.codegen().magic_tuple()
+    if "+bmi2" in features and cpu not in _SLOW_PEXT:
+        return _call(builder, "llvm.x86.bmi.pext.64", word, mask)
+    # In round r, a bit moves down by 2^r if digit r of the number of unpicked bits below it is set.
+    word, unpicked = builder.and_(word, mask), builder.shl(builder.not_(mask), _I64(1))
+    for distance in (_I64(1 << digit) for digit in range(6)):
+        odd = unpicked
+        for digit in range(6):
+            odd = builder.xor(odd, builder.shl(odd, _I64(1 << digit)))
+        moving = builder.and_(odd, mask)
+        moved = builder.and_(word, moving)
+        mask = builder.or_(builder.xor(mask, moving), builder.lshr(moving, distance))
+        word = builder.or_(builder.xor(word, moved), builder.lshr(moved, distance))
+        unpicked = builder.and_(unpicked, builder.not_(odd))
+    return word
+
+
+def _bytes(builder: Any, array: Any, byte: Any, kind: Any) -> Any:
+    return builder.bitcast(builder.gep(builder.bitcast(array, _I8.as_pointer()), [byte]), kind.as_pointer())
+
+
+@operation(types.int64)
+def byte_at(builder: Any, array: Any, byte: Any) -> Any:
+    return builder.zext(builder.load(_bytes(builder, array, byte, _I8)), _I64)
+
+
+@operation(types.int64)
+def word_at(builder: Any, array: Any, byte: Any) -> Any:
+    """The word that starts at any byte."""
+    return builder.load(_bytes(builder, array, byte, _I64), align=1)
+
+
+@operation(types.none)
+def put_word(builder: Any, array: Any, byte: Any, word: Any) -> None:
+    builder.store(word, _bytes(builder, array, byte, _I64), align=1)
+
+
+@operation(types.none)
+def put_eight(builder: Any, array: Any, index: Any, word: Any, addend: Any) -> None:
+    """Write the eight bytes of a word, each plus an addend, to an int32 array."""
+    kind = ir.VectorType(_I32, 8)
+    values = builder.add(builder.zext(builder.bitcast(word, ir.VectorType(_I8, 8)), kind), splat(builder, addend, kind))
+    builder.store(values, builder.bitcast(builder.gep(array, [index]), kind.as_pointer()), align=4)

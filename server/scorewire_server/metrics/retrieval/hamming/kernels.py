@@ -1,0 +1,189 @@
+"""The compiled Hamming ranker. For each query it
+
+1. adds up the planes of its distances to the whole gallery,
+2. chooses the items within a distance that takes in the wanted depth, which are usually few,
+3. sorts their marks by distance, with a stable radix sort that moves bits rather than items,
+4. and reads the hits' ranks from the sorted plane of marks.
+"""
+
+import numpy as np
+from numpy.typing import NDArray
+
+from scorewire_server.metrics.jit import helper, integer, kernel
+from scorewire_server.metrics.retrieval.arrays import Bytes, Integers, Ranks
+from scorewire_server.metrics.retrieval.hamming import instructions as cpu
+from scorewire_server.metrics.retrieval.hamming.layout import STRIPE_WORDS, Found, Gallery, Goal, Marks, Probes, Scratch
+
+_STEP = 56  # the bits that fit a word wherever in a byte they start
+_at = np.uint64  # an unsigned index spares numba's test for a negative one
+_SET_BITS = np.array(
+    [[bit for bit in range(8) if byte >> bit & 1] + [0] * (8 - byte.bit_count()) for byte in range(256)]
+)
+_SET_BITS = _SET_BITS.astype(np.uint8).view(np.int64).ravel()
+"""For each byte, a word whose bytes are the positions of its set bits."""
+
+
+@kernel
+def slice_bits(
+    rows: Bytes, width: int, out: Integers, stripe_step: int, plane_step: int, ones: NDArray[np.int16], column: Bytes
+) -> None:
+    """Write a plane for each of the rows' first `width` bits, and count each row's set bits."""
+    for word in range((len(rows) + 63) >> 6):
+        start = (word >> 3) * stripe_step + (word & 7)
+        for byte in range((width + 7) >> 3):
+            for item in range(min(64, len(rows) - 64 * word)):
+                column[item] = rows[_at(64 * word + item), _at(byte)]
+                ones[_at(64 * word + item)] += cpu.count(column[item])
+            for bit in range(8 * byte, min(8 * byte + 8, width)):
+                out[_at(start + bit * plane_step)] = cpu.bit_of_each(column, bit & 7)
+
+
+@kernel
+def rank(gallery: Gallery, probes: Probes, marks: Marks, goal: Goal, scratch: Scratch, found: Found) -> None:
+    digits, stripes, distances, chosen = gallery.digits, gallery.stripes, scratch.distances, scratch.chosen
+    together, words, marked = len(distances), len(chosen), marks.planes.shape[1]
+    bound, zero = (1 << digits) - 1, integer(0)
+    for query in range(len(found.sizes)):
+        if query % together == 0:  # several queries take turns on a stripe while it is in the cache
+            for stripe in range(len(stripes)):
+                for row in range(query, min(query + together, len(found.sizes))):
+                    cpu.add_up(
+                        stripes[stripe],
+                        (stripes.shape[1] - digits) * STRIPE_WORDS,
+                        digits,
+                        probes.planes[row],
+                        probes.rounds[row],
+                        probes.flips[row],
+                        probes.offsets[row],
+                        distances[row - query, 0, stripe * STRIPE_WORDS :],
+                        words,
+                    )
+        planes, live = distances[query % together], marks.live[query % len(marks.live)]
+
+        # Search outward from the last query's bound. One that takes in too many items costs time, and nothing else.
+        low, high, stride = 0, (1 << digits) - 1, 1
+        while True:
+            items = cpu.at_most(planes, digits, words, bound, live, chosen)
+            if items < goal.depth and bound < high:
+                low, bound = bound + 1, min(bound + stride, (bound + high + 1) >> 1)
+            elif items > 2 * goal.depth + 256 and bound > low:
+                high, bound = bound, max(bound - stride, (low + bound) >> 1)
+            else:
+                break
+            stride *= 2
+
+        used = digits
+        while used and not (bound >> used - 1 and _count(planes[used - 1], zero, gallery.size)):
+            used -= 1
+        for plane in range(marked):
+            for word in range(words):
+                planes[_at(used + plane), word] = marks.planes[query, plane, word]
+        source, target = scratch.sorting[0], scratch.sorting[1]
+        _append(planes[: used + marked], chosen, zero, gallery.size, source, zero)
+
+        # Each digit, from the lowest, splits the later planes in two, and with them every group so far.
+        sizes = found.sizes[query]
+        sizes[0] = items
+        for digit in range(used):
+            key, start, ones = source[digit], zero, 0
+            for group in range(1 << digit):
+                moved = _count(key, start, sizes[group])
+                start, ones = start + sizes[group], ones + moved
+                sizes[group] -= moved
+                sizes[group + (1 << digit)] = moved
+            if 0 < ones < items:
+                later = source[digit + 1 : used + marked]
+                _append(later, key, ~zero, items, target[digit + 1 :], zero)
+                _append(later, key, zero, items, target[digit + 1 :], items - ones)
+                source, target = target, source
+
+        hits, start = source[used], zero
+        for group in range(1 << used):
+            found.hits[query, group] = _count(hits, start, sizes[group])
+            start += sizes[group]
+        listed, first = min(items, goal.listed), found.starts[query]
+        found.starts[query + 1] = _list_ranks(hits, listed, found.ranks, first)
+        if marked > 1:
+            _append(source[used + 1 : used + marked], hits, zero, listed, found.grades, first)
+
+
+@helper
+def _count(plane: Integers, start: int, items: int) -> int:
+    """The set bits of a run of items."""
+    stop = start + items
+    total = cpu.count(plane[_at(stop >> 6)] & (1 << (stop & 63)) - 1)
+    total -= cpu.count(plane[_at(start >> 6)] & (1 << (start & 63)) - 1)
+    for word in range(start >> 6, stop >> 6):
+        total += cpu.count(plane[_at(word)])
+    return total
+
+
+@helper
+def _append(planes: Integers, picks: Integers, flip: int, items: int, out: Integers, size: int) -> None:
+    """Copy the items that `picks ^ flip` marks from each plane, and put them after the first `size` items of `out`."""
+    for step in range((items + _STEP - 1) // _STEP):
+        mask = (cpu.word_at(picks, 7 * step) ^ flip) & (1 << min(_STEP, items - step * _STEP)) - 1
+        if mask:
+            shift, read, write = size & 7, 7 * step, size >> 3
+            for _ in range(len(planes)):
+                kept = cpu.byte_at(out, write) & (1 << shift) - 1
+                cpu.put_word(out, write, kept | cpu.extract(cpu.word_at(planes, read), mask) << shift)
+                read, write = read + planes.strides[0], write + out.strides[0]
+            size += cpu.count(mask)
+
+
+@helper
+def _list_ranks(hits: Integers, items: int, ranks: Ranks, size: int) -> int:
+    """Append the ranks of the hits among the first items, and give the new size. Up to eight more are overwritten."""
+    for byte in range(items >> 3):
+        marked = cpu.byte_at(hits, byte)
+        cpu.put_eight(ranks, size, _SET_BITS[_at(marked)], 8 * byte + 1)
+        size += cpu.count(marked)
+    marked = cpu.byte_at(hits, items >> 3) & (1 << (items & 7)) - 1
+    cpu.put_eight(ranks, size, _SET_BITS[_at(marked)], (items & -8) + 1)
+    return size + cpu.count(marked)
+
+
+@kernel
+def mark_labels(columns: Integers, labels: Bytes, is_multi_hot: bool, marks: Marks, relevant: Integers) -> None:
+    """Mark and count each query's relevant items. `labels` are the queries' bits, and `columns` the gallery's."""
+    for query in range(len(labels)):
+        hits, live = marks.planes[query, 0], marks.live[query % len(marks.live)]
+        for word in range(len(hits)):
+            hits[word] = 0
+        for bit in range(len(columns)):
+            if labels[query, bit] or not is_multi_hot:
+                # For class ids this finds the items whose id differs from the query's.
+                column, flip = columns[bit], 0 if is_multi_hot else -integer(labels[query, bit])
+                for word in range(len(hits)):
+                    hits[word] |= column[word] ^ flip
+        total, flip = 0, 0 if is_multi_hot else -1
+        for word in range(len(hits)):
+            hits[word] = (hits[word] ^ flip) & live[word]
+            total += cpu.count(hits[word])
+        relevant[query] = total
+
+
+@kernel
+def grade_labels(columns: Integers, labels: Bytes, marks: Marks, carry: Integers, up_to_grade: Integers) -> None:
+    """Write the digits of the multi-hot labels that each item shares, and count the hits up to each grade."""
+    for query in range(len(labels)):
+        hits, digits = marks.planes[query, 0], marks.planes[query, 1:]
+        for digit in range(len(digits)):
+            for word in range(len(hits)):
+                digits[digit, word] = 0
+        added = 0
+        for bit in range(len(columns)):
+            if labels[query, bit]:
+                added += 1
+                carried = columns[bit]
+                for digit in range(len(digits)):
+                    plane = digits[digit]
+                    for word in range(len(hits) if added >> digit else 0):
+                        plane[word], carry[word] = plane[word] ^ carried[word], plane[word] & carried[word]
+                    carried = carry
+        for grade in range(1, up_to_grade.shape[1]):
+            if grade <= added:
+                up_to_grade[query, grade] = cpu.at_most(digits, len(digits), len(hits), grade, hits, carry)
+            else:
+                up_to_grade[query, grade] = up_to_grade[query, grade - 1]
