@@ -122,7 +122,7 @@ class TiedOrder:
         begun = _at_most(self._runs.starts, self._runs.before, ks - 1)
         last = firsts + np.maximum(begun - 1, 0)
         before, size, hits = self._run(last, begun > 0)
-        within: Floats = self._hit_starts[last] - self._hit_starts[firsts]
+        within: Integers = self._hit_starts[last] - self._hit_starts[firsts]
         return within + ratio(hits * np.minimum(ks - before, size), size)
 
     def hit_within(self, ks: Integers) -> NDArray[Any]:

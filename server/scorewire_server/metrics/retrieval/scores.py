@@ -162,7 +162,7 @@ class Totals:
             shape = len(self._relevant), part.top.items.shape[1]
             self._top = self._top or Top._make(np.zeros(shape, each.dtype) for each in part.top)
             for whole, rows in zip(self._top, part.top, strict=True):
-                whole[queries] = rows
+                np.asarray(whole)[queries] = rows
         self._done += len(queries)
         self.report(0)
 

@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from scorewire_server.metrics.jit import helper, inlined, kernel
+from scorewire_server.metrics.jit import flag, helper, inlined, kernel
 from scorewire_server.metrics.retrieval.arrays import Floats, Integers, Lists
 from scorewire_server.metrics.retrieval.dense import instructions as cpu
 from scorewire_server.metrics.retrieval.dense.instructions import LANES
@@ -35,7 +35,7 @@ def _exact(vectors: Vectors, query: int, item: int) -> float:
 @kernel
 def squared_lengths(rows: NDArray[Any], out: Floats) -> None:
     for row in range(len(rows)):
-        out[row] = _sum_of_products(rows[row], rows[row], np.bool_(False))
+        out[row] = _sum_of_products(rows[row], rows[row], flag(False))
 
 
 @kernel

@@ -97,7 +97,7 @@ class Matrix:
 
 def _score_block(rows: _Rows, job: _Job) -> Part:
     space, scorer, truth = job.space, job.scorer, job.scorer.truth
-    tile = np.require(rows.entries, space.item_scale.dtype, "CA")
+    tile = np.require(rows.entries, space.item_scale.dtype, ["C", "A"])
     if np.isnan(tile.max()):
         row = rows.queries[np.isnan(tile).any(axis=1).argmax()]
         raise InvalidInput(f"{'distances' if job.is_distance else 'scores'} has NaN in row {row:,}")
