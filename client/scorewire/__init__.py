@@ -23,7 +23,10 @@ from scorewire.version import __version__
 if TYPE_CHECKING:
     from scorewire.aio import AsyncClient, connect_async
     from scorewire.client import Client, connect
+    from scorewire.mot.result import MotResult
+    from scorewire.mot.stream import MotStream
     from scorewire.retrieval.result import RetrievalResult
+    from scorewire.tabular.pivot import table
     from scorewire.tracking.result import TrackingResult
     from scorewire.tracking.sequences import Run, Truth
     from scorewire.tracking.stream import TrackingStream
@@ -34,6 +37,9 @@ _MODULES = {
     "connect_async": "aio",
     "Client": "client",
     "connect": "client",
+    "MotResult": "mot.result",
+    "MotStream": "mot.stream",
+    "table": "tabular.pivot",
     "RetrievalResult": "retrieval.result",
     "TrackingResult": "tracking.result",
     "Run": "tracking.sequences",
@@ -50,6 +56,8 @@ __all__ = [
     "DeadlineError",
     "InputError",
     "LimitError",
+    "MotResult",
+    "MotStream",
     "NotFoundError",
     "RetrievalResult",
     "Run",
@@ -63,6 +71,7 @@ __all__ = [
     "__version__",
     "connect",
     "connect_async",
+    "table",
 ]
 
 

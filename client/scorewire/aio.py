@@ -10,6 +10,7 @@ from contextlib import AbstractAsyncContextManager, asynccontextmanager
 from typing import TYPE_CHECKING, Any, Callable, TypeVar
 
 from scorewire.client import Client, Datasets, connect
+from scorewire.mot.stream import MotStream
 from scorewire.runs import Runs
 from scorewire.tokens import Tokens
 from scorewire.tracking.stream import TrackingStream
@@ -71,11 +72,23 @@ class AsyncTrackingStream(_Wrapper):
     close = _in_thread(TrackingStream.close)
 
 
+class AsyncMotStream(_Wrapper):
+    """The methods of `MotStream` as coroutines."""
+
+    add_sequence = _in_thread(MotStream.add_sequence)
+    update = _in_thread(MotStream.update)
+    finish_sequence = _in_thread(MotStream.finish_sequence)
+    current = _in_thread(MotStream.current)
+    finish = _in_thread(MotStream.finish)
+    close = _in_thread(MotStream.close)
+
+
 class AsyncDatasets(_Wrapper):
     """The methods of `Datasets` as coroutines."""
 
     add_retrieval = _in_thread(Datasets.add_retrieval)
     add_tracking = _in_thread(Datasets.add_tracking)
+    add_mot = _in_thread(Datasets.add_mot)
     get = _in_thread(Datasets.get)
     list = _in_thread(Datasets.list)
     remove = _in_thread(Datasets.remove)
@@ -111,6 +124,9 @@ class AsyncClient(_Wrapper):
     tracking = _cancellable(Client.tracking, Client.submit_tracking)
     submit_tracking = _in_thread(Client.submit_tracking)
     tracking_stream = _opening(Client.tracking_stream, AsyncTrackingStream)
+    mot = _cancellable(Client.mot, Client.submit_mot)
+    submit_mot = _in_thread(Client.submit_mot)
+    mot_stream = _opening(Client.mot_stream, AsyncMotStream)
     compare = _in_thread(Client.compare)
     plot = _in_thread(Client.plot)
     info = _in_thread(Client.info)

@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING
 from scorewire import kinds, values
 from scorewire.calls import Calls
 from scorewire.errors import InputError
+from scorewire.mot.calls import MotCalls, MotDatasets
 from scorewire.options import ResamplingOptions, bootstrap_message, checked
 from scorewire.plotting import PlotCalls
 from scorewire.results import Comparison, Results
@@ -104,11 +105,11 @@ class Info(View, message="GetInfoResponse"):
     caller: str
 
 
-class Datasets(RetrievalDatasets, TrackingDatasets):
+class Datasets(RetrievalDatasets, TrackingDatasets, MotDatasets):
     """Labels and truth that the server keeps, for calls to name with `dataset`. A data set never changes."""
 
 
-class Client(RetrievalCalls, TrackingCalls, PlotCalls):
+class Client(RetrievalCalls, TrackingCalls, MotCalls, PlotCalls):
     """The calls of the service. `connect` makes one. It is safe to share between threads, and to use after a fork."""
 
     datasets: Datasets

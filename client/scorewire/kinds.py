@@ -13,7 +13,7 @@ from __future__ import annotations
 import importlib
 from typing import Any
 
-NAMES = ("retrieval", "tracking")
+NAMES = ("retrieval", "tracking", "mot")
 
 
 def module(kind: str, name: str) -> Any:

@@ -23,7 +23,7 @@ if TYPE_CHECKING:
     from scorewire_server.service.resources import Resources
     from scorewire_server.store.datasets import Stored
 
-NAMES = ("retrieval", "tracking")
+NAMES = ("retrieval", "tracking", "mot")
 
 Contents = tuple[dict[str, Any], dict[str, "NDArray[Any]"]]
 """A data set's description, which must suit JSON, and its arrays. Both are part of the stored format."""

@@ -1,0 +1,1 @@
+"""Multi-object tracking in the library and on the command line."""

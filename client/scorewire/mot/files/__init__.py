@@ -1,0 +1,1 @@
+"""The files of MOTChallenge and KITTI, each read by its own layout."""

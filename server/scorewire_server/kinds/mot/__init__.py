@@ -1,0 +1,1 @@
+"""Multi-object tracking as a kind of evaluation."""
