@@ -53,6 +53,8 @@ def read_text(text, name="query_labels", file="a.csv", rows=4):
         ("class 1\nclass 2\nclass 1\ntype 1\n", ["class 1", "class 2", "class 1", "type 1"]),
         ("10\n11\n10\n11\n", [10, 11, 10, 11]),
         ("label\ncat\nsea\xa0lion\nc\u200bat\ndog\n", NAMES),
+        ("# Source: a zoo\nlabel\ncat\nsea lion\ncat\ndog\n", NAMES),
+        ("cat\ncamera\ncat\ncode\n", ["cat", "camera", "cat", "code"]),
         ("label,split\ncat,test\nsea  lion,test\ncat,test\ndog,test\n", NAMES),
         ("sky,camera,sun,split\n0,1,0,a\n1,1,0,a\n0,0,1,b\n1,0,0,b\n", FLAGS),
         ("id,camera\n7,1\n0,2\n12,3\n7,4\n", IDS),
@@ -112,6 +114,19 @@ def test_what_lies_beside_the_codes_is_left_out_and_named(row, header, left_out)
     files = read_retrieval(query_codes="a.txt")
     assert files.arrays["query_codes"].tolist() == codes
     assert any(f"a.txt: read the codes without {left_out}" in note for note in files.notes), files.notes
+
+
+@pytest.mark.parametrize("header", ["b0,b1,b2,b3,remark", "a,b,c,d,remark"])
+@pytest.mark.parametrize("remarks", [("odd", "", "", ""), ("", "odd", "odd", "odd")])
+def test_a_column_of_remarks_may_have_gaps(header, remarks):
+    rows = "".join(f"\n0,1,{at % 2},1,{remark}" for at, remark in enumerate(remarks))
+    assert read_text(header + rows, "query_codes") == [[0, 1, 0, 1], [0, 1, 1, 1]] * 2
+    with pytest.raises(InputError, match="line 6"):
+        read_text(header + rows + "\n0,1,1\n" + rows, "query_codes")
+
+
+def test_numbered_columns_are_read_in_their_order():
+    assert read_text("b0,b10,b2\n1,3,2\n", "query_codes", rows=1) == [[1, 2, 3]]
 
 
 def test_a_headerless_id_and_camera_file():

@@ -83,8 +83,8 @@ def read_text_table(path: str, data: bytes) -> Table:
     if head:
         with suppress(InputError):  # The whole file's message may be another.
             table = parse_table(path, head[0])
-            if NUMBER in table.kinds:
-                return _LargeTable(table, head[0], data)
+            if NUMBER in table.kinds and (large := _LargeTable(table, head[0], data)).width:
+                return large
     return parse_table(path, data)
 
 
@@ -108,7 +108,7 @@ class _LargeTable(Table):
 
     def numbers(self, columns: Sequence[int] | None = None) -> NDArray[np.float64]:
         columns = range(len(self.kinds)) if columns is None else columns
-        numbers = self._parse(columns) if self._width else None
+        numbers = self._parse(columns)
         return self._whole.numbers(columns) if numbers is None else numbers
 
     def values(self, columns: Sequence[int]) -> NDArray[Any]:
@@ -127,12 +127,15 @@ class _LargeTable(Table):
         return table
 
     @cached_property
-    def _width(self) -> int:
+    def width(self) -> int:
         """The cells of a line, with the empty one after a closing separator. 0 if lines cannot simply be split."""
         skipped = self.lines[0] - 1
         cells = b"".join(self._head[skipped : skipped + 1]).removeprefix(BOM_UTF8).split(self._mark)
         if b"\t".join(cells).rstrip() != self.rows[0].encode() or len(cells) > len(self.kinds) + 1:
             return 0
+        header = b"".join(self._head[:skipped]).rstrip().rpartition(b"\n")[2].rstrip(self._mark)
+        if self.header and self.separator != " " and header.count(self._mark) >= len(self.kinds):
+            return 0  # Later rows may fill the header's other columns.
         start = sum(map(len, self._head[:skipped]))
         has_slashes = self._data.find(b"/", start) >= 0  # One byte is found many times faster than three.
         is_plain = all(self._data.find(mark, start) < 0 for mark in (*_NOT_PLAIN, *[b"// "] * has_slashes))
@@ -141,16 +144,12 @@ class _LargeTable(Table):
     @cached_property
     def _even_rows(self) -> list[bytes]:
         """The lines, if each has as many separators as the first."""
-        rows = (
-            list(filter(None, self._data.removeprefix(BOM_UTF8).splitlines()[self.lines[0] - 1 :]))
-            if self._width
-            else []
-        )
-        return rows if set(map(bytes.count, rows, repeat(self._mark))) == {self._width - 1} else []
+        rows = list(filter(None, self._data.removeprefix(BOM_UTF8).splitlines()[self.lines[0] - 1 :]))
+        return rows if set(map(bytes.count, rows, repeat(self._mark))) == {self.width - 1} else []
 
     def _last_digits(self, count: int) -> NDArray[np.int8] | None:
         """The last columns, if each cell is one digit or -1. Several times faster than parsing them as numbers."""
-        closing = self._width - len(self.kinds)
+        closing = self.width - len(self.kinds)
         size, mark = 2 * count + closing, self._mark
         # The text has no zero byte, so that can stand for -1.
         tails = b"".join([(mark + row.replace(b"-1", b"\0"))[-size:] for row in self._even_rows])
@@ -167,14 +166,16 @@ class _LargeTable(Table):
             import pyarrow.csv
         except ImportError:
             return None
-        types = {**dict.fromkeys(columns, "float64"), **dict.fromkeys(range(len(self.kinds), self._width), "null")}
+        if not hasattr(pyarrow.RecordBatch, "to_tensor"):  # The light client may meet a pyarrow before 16.
+            return None
+        types = {**dict.fromkeys(columns, "float64"), **dict.fromkeys(range(len(self.kinds), self.width), "null")}
         try:
             table = pyarrow.csv.read_csv(
                 pyarrow.BufferReader(self._data),
                 pyarrow.csv.ReadOptions(
-                    column_names=[str(column) for column in range(self._width)],
+                    column_names=[str(column) for column in range(self.width)],
                     skip_rows=self.lines[0] - 1,
-                    block_size=max(1 << 20, 4096 * self._width),  # Each block costs a little for each column.
+                    block_size=max(1 << 20, 4096 * self.width),  # Each block costs a little for each column.
                 ),
                 pyarrow.csv.ParseOptions(delimiter=self._mark.decode(), quote_char=False),
                 pyarrow.csv.ConvertOptions(

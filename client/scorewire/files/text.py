@@ -7,6 +7,7 @@ import re
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import repeat
 from typing import Any
 
 import numpy as np
@@ -177,11 +178,20 @@ def parse_table(path: str, data: bytes, *, least_columns: int = 1, separators: s
     skipped = set(range(start, lines[-1])).difference(lines) if lines[-1] - lines[0] >= len(lines) else ()
     hollow = sorted(n for n in skipped if everything[n - 1].strip() and not is_comment(everything[n - 1]))
     table = Table(path, header, rows[first:], lines[first:], kinds, separator, hollow, lines[:first])
-    for index, row in enumerate(table.rows):
-        if row.count("\t") != len(kinds) - 1:
-            found = _cells(row)
-            raise table.error(index, f"{len(found)} cell(s) in {' '.join(found)[:40]!r}; others have {len(kinds)}")
+    if set(map(str.count, table.rows, repeat("\t"))) != {len(kinds) - 1}:
+        _fill_remarks(table, above if header and separator != " " else [])
     return table
+
+
+def _fill_remarks(table: Table, header: list[str]) -> None:
+    """Rows may differ in width only where the header's last columns are text that some rows leave empty."""
+    usual, needed = len(table.kinds), max(1, len(table.kinds.rstrip(WORD)))
+    for index, row in enumerate(table.rows):
+        cells = _cells(row)
+        if len(cells) != usual and (not needed <= len(cells) <= len(header) or NUMBER in map(kind_of, cells[usual:])):
+            raise table.error(index, f"{len(cells)} cell(s) in {' '.join(cells)[:40]!r}; others have {usual}")
+        table.rows[index] += "\t" * (len(header) - len(cells))
+    table.header, table.kinds = header, table.kinds.ljust(len(header), WORD)
 
 
 def _load(rows: list[str], columns: Sequence[int]) -> NDArray[np.float64]:

@@ -72,11 +72,12 @@ def _take_header(file: Entry, table: Table, content: Content) -> bool:
         if len(table.kinds) <= 2 and not (content == "codes" and len(table.kinds) == 1 < len(table.peek(0)[1])):
             return file.suffix == ".csv"
         table.take_header()
-    for column in range(len(table.kinds)) if set(table.kinds) == {WORD} and table.header is None else ():
+    # Among rows of words, a header stands out only by what it says.
+    heading = HEADINGS.get(content, _ITEM_NAME)
+    for column in range(len(table.kinds)) if set(table.kinds) == {WORD} and not table.headings else ():
         words = table.column(column)
-        known = [*HEADINGS.values(), *[_ITEM_NAME] * (content in ("ids", "names"))]
         for row, word in enumerate(words[:_TITLE_ROWS]):
-            if plain(word) and any(heading.fullmatch(plain(word)) for heading in known) and words.count(word) == 1:
+            if plain(word) and heading.fullmatch(plain(word)) and words.count(word) == 1:
                 if row + 1 == len(words):
                     raise table.error(row, "a header with no rows below it")
                 for _ in range(row + 1):
@@ -129,6 +130,8 @@ def _value_columns(table: Table, content: Content) -> list[int]:
             columns.remove(whole[0])
     if len(columns) > 1:
         columns = _without_remarks(table, columns, content)
+    if content in VECTORS and len({names[column].rstrip("0123456789") for column in columns}) == 1:
+        columns.sort(key=lambda column: (len(names[column]), names[column]))  # b2 before b10
     return columns
 
 
@@ -173,11 +176,12 @@ def _without_remarks(table: Table, columns: list[int], content: Content) -> list
         if is_numbered:
             return not names[column][-1:].isdigit()
         # A column of N/A or of mistyped numbers is damaged, and is refused when it is read.
-        return column not in numeric and not any(
-            is_missing(cell) or kind_of(cell) == NUMBER for cell in table.peek(column)
-        )
+        first = table.peek(column) if table.kinds[column] != NUMBER else []
+        filled = [cell for cell in first if cell or not table.header]
+        is_last = column > numeric[-1]  # An empty column among the numbers has lost its values.
+        return (is_last or bool(filled)) and not any(is_missing(cell) or kind_of(cell) == NUMBER for cell in filled)
 
-    return [column for column in columns if not is_remark(column)] if is_numbered or numeric != columns else columns
+    return [column for column in columns if not is_remark(column)]
 
 
 def _values(table: Table, columns: list[int], content: Content) -> NDArray[Any]:
@@ -194,6 +198,8 @@ def _values(table: Table, columns: list[int], content: Content) -> NDArray[Any]:
         return table.values(columns)[0]
     elif kinds.count(NUMBER) > 1 and content not in ("cameras", "ids", "names"):
         return table.values(columns)  # It names the cell that is no number.
+    if len(table.lines) == 1 and NUMBER not in kinds and table.header is None:
+        raise table.error(0, "a header with no rows below it")
     raise InputError(
         f"{table.path}: cannot tell which of {some(_describe(table, column) for column in columns)} holds the "
         f"{content}; keep one, or give the file a header and name one, as in {table.path}:COLUMN"
