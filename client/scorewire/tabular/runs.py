@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterable, Mapping
 from typing import Any
 
-from scorewire.tabular.table import Cell, Table
+from scorewire.tabular.table import Cell, Estimate, Table
 
 
 def runs_table(runs: Iterable[Any]) -> Table:
@@ -47,7 +47,7 @@ def ranking_table(ranking: Any) -> Table:
 
 def figures_table(steps: Mapping[str, Any]) -> Table:
     """Return every figure of some `Step` messages, by name, side by side."""
-    found = [{figure.label: _value(figure) for figure in step.summary.figures} for step in steps.values()]
+    found = [{figure.label: _with_own_digits(figure) for figure in step.summary.figures} for step in steps.values()]
     labels = dict.fromkeys(label for own in found for label in own)
     caption = " / ".join(dict.fromkeys(f"{step.coverage}; {step.definition}" for step in steps.values()))
     return Table(caption, ["figure", *steps], [[label, *(own.get(label) for own in found)] for label in labels])
@@ -62,6 +62,12 @@ _HEADER = ["step", "figure", "score", "data set", "time"]
 
 def _value(figure: Any) -> Cell:
     return figure.value if figure.is_fraction or not figure.value.is_integer() else int(figure.value)
+
+
+def _with_own_digits(figure: Any) -> Cell:
+    """For a column that mixes fractions with counts and errors."""
+    digits = 4 if figure.is_fraction else 0 if figure.value.is_integer() else 2
+    return Estimate(figure.value, None, 1, digits)
 
 
 def _cells(step: Any) -> list[Cell]:
