@@ -25,7 +25,7 @@ import numpy as np
 _METRICS = Path(__file__).parent
 _ENTRY = ctypes.CFUNCTYPE(ctypes.c_int, ctypes.c_char_p, ctypes.POINTER(ctypes.c_int64))  # releases the GIL
 _CONTIGUOUS_AND_ALIGNED = 0x101  # of ndarray.flags.num
-_SCALARS = {bool: bool, np.bool_: bool, int: int, np.integer: int, float: float, np.floating: float}
+_PLAIN: dict[type, Any] = {bool: np.bool_, int: (int, np.integer), float: (float, np.floating)}
 
 _loading = threading.RLock()
 if hasattr(os, "register_at_fork"):  # a child must not inherit the compiler's locks while they are held
@@ -48,10 +48,18 @@ class Kernel:
         return _named, (self._module, self._name)
 
     def __call__(self, *arguments: Any) -> int:
+        return self._run((), [], [], arguments)
+
+    def partial(self, *leading: Any) -> Callable[..., int]:
+        """The kernel with its first arguments given. They are examined once, which makes each call quicker."""
         kinds: list[Any] = []
         words: list[Any] = []
+        _flatten(leading, kinds, words)
+        return lambda *arguments: self._run(leading, kinds.copy(), words.copy(), arguments)
+
+    def _run(self, leading: tuple[Any, ...], kinds: list[Any], words: list[Any], arguments: tuple[Any, ...]) -> int:
         _flatten(arguments, kinds, words)
-        entry, layout = self._loaded.get(tuple(kinds)) or self._load(tuple(kinds), words, arguments)
+        entry, layout = self._loaded.get(tuple(kinds)) or self._load(tuple(kinds), words, leading + arguments)
         answer = ctypes.c_int64()
         if entry(layout.pack(*words), answer):
             raise IndexError(f"the kernel {self._name} failed a check, such as that of an array's bounds")
@@ -90,26 +98,27 @@ def _named(module: str, name: str) -> Kernel:
 def _flatten(values: tuple[Any, ...], kinds: list[Any], words: list[Any]) -> None:
     """Add the values' types to `kinds`, and what `jit.machine_code` expects of them to `words`."""
     for value in values:
-        if isinstance(value, np.ndarray):
+        if (kind := type(value)) in _PLAIN:
+            kinds.append(kind)
+            words.append(value)
+        elif isinstance(value, np.ndarray):
             if value.flags.num & _CONTIGUOUS_AND_ALIGNED != _CONTIGUOUS_AND_ALIGNED:
                 raise TypeError("a kernel takes only C-contiguous, aligned arrays")
             kinds += value.dtype, value.ndim
             words.append(id(value))
         elif isinstance(value, tuple):
-            kinds += type(value), len(value)
+            kinds += kind, len(value)
             _flatten(value, kinds, words)
         else:
-            plain = _plain_type(type(value))
-            kinds.append(plain.__name__)
-            words.append(plain(value))
+            _flatten((_plain(value),), kinds, words)
 
 
-@functools.cache
-def _plain_type(given: type) -> type:
-    for kind, plain in _SCALARS.items():
-        if issubclass(given, kind):
-            return plain
-    raise TypeError(f"a kernel takes no {given.__name__}")
+def _plain(value: Any) -> bool | int | float:
+    """A NumPy number, or one of a subclass, as a Python number."""
+    for plain, kinds in _PLAIN.items():
+        if isinstance(value, kinds):
+            return plain(value)
+    raise TypeError(f"a kernel takes no {type(value).__name__}")
 
 
 def _origin(module: str) -> Path:

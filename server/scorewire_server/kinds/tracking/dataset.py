@@ -4,15 +4,13 @@ from collections.abc import Sequence
 from itertools import accumulate
 from typing import TYPE_CHECKING, Any
 
-import numpy as np
-
 from scorewire.v1 import store_pb2, tracking_pb2
 from scorewire_server import limits
 from scorewire_server.errors import InvalidInput
 from scorewire_server.kinds.tracking.limits import MAX_SEQUENCES
 from scorewire_server.kinds.tracking.upload import HELD_ROW_BYTES, SEQUENCE_BYTES, StoredTruth, Upload
 from scorewire_server.metrics.tracking.protocols import find_protocol
-from scorewire_server.metrics.tracking.truth import Truth
+from scorewire_server.metrics.tracking.truth import Truth, joined
 from scorewire_server.service import checks
 from scorewire_server.service.call import Call
 from scorewire_server.service.kinds import Contents
@@ -40,7 +38,7 @@ class Builder:
         for sequence in sequences:
             sequence.check_fits(self._protocol)
         self._call.reserve(HELD_ROW_BYTES * commit.held_truth_rows)
-        boxes, absent = zip(*(sequence.frames() for sequence in sequences), strict=True)
+        boxes, absent = joined([sequence.frames() for sequence in sequences])
         entries = [
             {"name": each.name, "rows": each.rows, "attributes": each.attributes, "image_size": each.image_size}
             for each in sequences
@@ -48,9 +46,9 @@ class Builder:
         description: dict[str, Any] = {"protocol": self._protocol.name, "sequences": entries}
         if self._upload.benchmark:
             description["benchmark"] = self._upload.benchmark
-        if self._upload.has_flags and not any(flags.any() for flags in absent):
+        if self._upload.has_flags and not absent.any():
             description["has_flags"] = True  # which the array cannot show
-        return description, {"boxes": np.concatenate(boxes), "absent": np.concatenate(absent)}
+        return description, {"boxes": boxes, "absent": absent}
 
 
 def describe(description: dict[str, Any], message: store_pb2.Dataset) -> None:

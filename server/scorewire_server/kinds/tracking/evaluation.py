@@ -15,7 +15,7 @@ from scorewire_server.kinds.tracking.upload import Upload
 from scorewire_server.metrics.tracking import formats
 from scorewire_server.metrics.tracking.engine import Engine, Settings
 from scorewire_server.metrics.tracking.protocols import PROTOCOLS, Protocol, find_protocol
-from scorewire_server.metrics.tracking.run import Run, RunInfo, Scratch
+from scorewire_server.metrics.tracking.run import Run, RunInfo, Scorer
 from scorewire_server.metrics.tracking.truth import NO_FLAGS, Truth
 from scorewire_server.service import comparison, kinds, resampling
 from scorewire_server.service.kinds import Context
@@ -33,7 +33,7 @@ _FEW = 10
 def warm() -> None:
     sequence, boxes = Truth("warm"), np.ones((1, 4))
     sequence.append(boxes, NO_FLAGS)
-    Run(RunInfo("", ""), PROTOCOLS["plain"], sequence, False).score(boxes, boxes, NO_FLAGS, Scratch.new())
+    Run(RunInfo("", ""), Scorer(PROTOCOLS["plain"]), sequence, False).score(boxes, boxes, NO_FLAGS)
 
 
 class Evaluation:

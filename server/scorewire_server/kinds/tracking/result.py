@@ -92,7 +92,7 @@ class Report:
                 fields = frames.overlap, frames.center_error, frames.norm_center_error
                 for part in run.frames:
                     self._call.check()
-                    for field, values in zip(fields[: max(2, len(self._protocol.grids))], part, strict=False):
+                    for field, values in zip(fields[: max(2, len(self._protocol.grids))], part.T, strict=False):
                         field.extend(values.tolist())
 
     def _fill_trackers(self, result: pb.TrackingResult) -> None:

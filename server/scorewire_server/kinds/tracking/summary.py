@@ -57,12 +57,9 @@ def add(result: pb.TrackingResult, truths: Sequence[ScoredTruth]) -> None:
         )
         _add_coverage(summary, tracker, truth)
         first = headlines(result.definition)
+        unranked = ["mean_center_error"] * tracker.error_is_sparse
         for name in dict.fromkeys([*first, *LABELS]):
-            if (
-                name in LABELS
-                and tracker.HasField(name)
-                and not (name == "mean_center_error" and tracker.error_is_sparse)
-            ):
+            if name in LABELS and tracker.HasField(name) and name not in unranked:
                 summary.figures.add(
                     name=name,
                     label=label(name, result.definition),

@@ -24,6 +24,7 @@ SEQUENCE_BYTES = 1500  # what Python needs to hold a sequence, or a part of its 
 HELD_ROW_BYTES = 66  # a box and a flag, in their parts and joined
 _TIGER1_RUNS = 4  # Tiger1's boxes are kept until its end, and weigh as much as this many more runs
 _UNPACKED_TIMES = 6  # the bytes of 16-bit boxes, as they are read and converted from another format
+_FORMATS = enums.short_names(arrays_pb2.BoxFormat.DESCRIPTOR)
 
 
 class Batch(NamedTuple):
@@ -196,7 +197,7 @@ class Upload:
 
 
 def _format(message: arrays_pb2.Boxes) -> str:
-    return enums.name_of(arrays_pb2.BoxFormat, message.format) if message.format else "xywh"
+    return _FORMATS.get(message.format, "xywh")  # one that is unknown is refused when the boxes are read
 
 
 def _out_of_order(what: str, first_frame: int, expected: int) -> InvalidInput:

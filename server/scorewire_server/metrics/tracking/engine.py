@@ -9,7 +9,7 @@ import numpy as np
 from scorewire_server.errors import InvalidInput
 from scorewire_server.metrics.tracking.protocols import Protocol
 from scorewire_server.metrics.tracking.records import Boxes, Floats, Mask
-from scorewire_server.metrics.tracking.run import Run, RunInfo, Scratch
+from scorewire_server.metrics.tracking.run import Run, RunInfo, Scorer
 from scorewire_server.metrics.tracking.truth import TIGER1_LEAD, TIGER1_ROWS, Truth, is_tiger1
 
 _NAMES_SHOWN = 5
@@ -40,7 +40,7 @@ class Engine:
         self.ignored_frames: Counter[str] = Counter()
         """By tracker: those of runs after the first, where only that is scored."""
         self.evaluations: dict[str, str] = {}
-        self._scratch = Scratch.new()
+        self._scorer = Scorer(protocol)
         self._by_sequence: dict[str, list[Run]] = defaultdict(list)
         self._tiger1_boxes: dict[Run, Boxes] = {}
 
@@ -68,7 +68,7 @@ class Engine:
             self._add_to_tiger1(run, sequence, predicted)
         else:
             first = run.start + run.scored
-            run.score(predicted, *(own_truth or sequence.frames(first, first + len(predicted))), self._scratch)
+            run.score(predicted, *(own_truth or sequence.frames(first, first + len(predicted))))
 
     def close(self, sequence: Truth, before_filling: BeforeFilling) -> None:
         """Apply the length rules to a sequence's runs."""
@@ -85,17 +85,14 @@ class Engine:
             if missing and not (self._settings.allow_incomplete and all(sequence.rows for sequence in missing)):
                 names = ", ".join(sequence.name for sequence in missing[:_NAMES_SHOWN])
                 more = f" and {len(missing) - _NAMES_SHOWN} more" if len(missing) > _NAMES_SHOWN else ""
-                advice = (
-                    "; choose a subset with `sequences`, "
-                    "or score what is missing as failure with `allow_incomplete=True`"
-                )
-                raise InvalidInput(
-                    f"{tracker} has no result for {names}{more}{advice * (not self._settings.is_sealed)}"
-                )
+                advice = "choose a subset with `sequences`, or score them as failures with `allow_incomplete=True`"
+                if self._settings.is_sealed:
+                    advice = "a sealed data set is scored whole"
+                raise InvalidInput(f"{tracker} has no result for {names}{more}; {advice}")
             for sequence in missing:
                 before_filling(sequence.rows)
                 run = self._open(RunInfo(tracker, sequence.name), sequence)
-                run.score(np.broadcast_to(0.0, (sequence.rows, 4)), *sequence.frames(), self._scratch)
+                run.score(np.broadcast_to(0.0, (sequence.rows, 4)), *sequence.frames())
                 run.count("sequence_missing", sequence.rows)
         for sequence in sequences:
             if not sequence.rows:
@@ -129,7 +126,7 @@ class Engine:
 
     def _open(self, info: RunInfo, sequence: Truth) -> Run:
         sequence.check_fits(self.protocol)
-        run = Run(info, self.protocol, sequence, self._settings.keep_frames)
+        run = Run(info, self._scorer, sequence, self._settings.keep_frames)
         if is_tiger1(sequence.name) and sequence.rows in (TIGER1_ROWS, _TIGER1_TRIMMED):
             self._tiger1_boxes[run] = np.zeros((0, 4))
         elif sequence.rows:
@@ -161,7 +158,7 @@ class Engine:
         run.restart(max(0, run.info.start + shift))
         run.count("truth_trimmed", max(0, shift))
         boxes = self._tiger1_boxes[run]
-        run.score(boxes, *sequence.frames(run.start, run.start + len(boxes)), self._scratch)
+        run.score(boxes, *sequence.frames(run.start, run.start + len(boxes)))
 
     def _close_tiger1(self, run: Run, sequence: Truth) -> None:
         end = run.info.start + run.received
@@ -195,4 +192,4 @@ class Engine:
                 raise InvalidInput(mismatch)
             run.count("result_padded" if is_harmless else "result_short", len(truth))
             before_filling(len(truth))
-            run.score(None, truth, absent, self._scratch)
+            run.score(None, truth, absent)

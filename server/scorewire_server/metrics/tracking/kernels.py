@@ -1,7 +1,7 @@
 """A protocol's rules applied to frames. One compiled kernel serves every protocol, since the rules are its data.
 
-Frames go through in blocks: they are repaired one by one, measured with vector instructions, and added up in order,
-so that no bit of a total depends on how they were batched.
+Frames go through in blocks. All are measured with vector instructions, and only the few unusual ones meet the rules.
+Sums are taken in order, so that no bit of a total depends on how the frames were batched.
 """
 
 import math
@@ -17,75 +17,106 @@ from scorewire_server.metrics.tracking.records import BLOCK, ERROR_RANGES, Flaw,
 from scorewire_server.metrics.tracking.run import Batch, Scratch, State, Tables
 
 _ANY_NAN = Flaw.ANY_NAN
-_NO_BOX = (math.nan,) * 4
+_ORDINARY, _UNUSUAL, _INVALID, _NO_TARGET = range(4)  # what a frame is known to be; the last two have no target
 
 
 @kernel
-def score(tables: Tables, batch: Batch, state: State, scratch: Scratch) -> int:
+def score(tables: Tables, scratch: Scratch, state: State, batch: Batch) -> int:
     """Add a batch to a run's state. Returns the row of a box that the protocol refuses, or else -1."""
-    for start in range(0, len(batch.truth), BLOCK):
-        frames = min(BLOCK, len(batch.truth) - start)
-        refused = _repair(tables.rules[0], batch, state, scratch, start, frames)
-        if refused >= 0:
-            return refused
-        _measure(tables.rules[0], scratch, frames)
-        _add_up(tables, batch, state.totals[0], scratch, start, frames)
-        for curve in range(len(tables.edges)):
-            _count(scratch.values[curve], frames, tables.edges[curve], tables.steps_per_unit[curve], state.bins[curve])
-    return -1
-
-
-@inlined
-def _box(boxes: Floats, row: int) -> Box:
-    at = np.uint64(row)  # unsigned, which spares the test for a negative index
-    return boxes[at, 0], boxes[at, 1], boxes[at, 2], boxes[at, 3]
-
-
-@inlined
-def _put(columns: Floats, frame: int, box: Box) -> None:
-    at = np.uint64(frame)
-    columns[0, at], columns[1, at], columns[2, at], columns[3, at] = box
-
-
-@helper
-def _repair(rules: Any, batch: Batch, state: State, scratch: Scratch, start: int, frames: int) -> int:
-    """Lay out a block's boxes as the protocol scores them, and mark the frames that need more than measuring."""
-    totals, is_lacking, adjusts = state.totals[0], len(batch.predicted) == 0, rules.rounds | rules.clips
-    previous = _box(state.previous, integer(0))
-    for frame in range(frames):
-        row = start + frame
-        is_first = batch.first_frame + row == 0
-        box, truth = _NO_BOX if is_lacking else _box(batch.predicted, row), _box(batch.truth, row)
-        is_unusual = is_first | (not geometry.is_flawless(box)) | (not geometry.is_flawless(truth))
-        if is_unusual and not is_lacking:
-            flaws = geometry.flaws(box)
-            if flaws & rules.refused_prediction:
-                return row
-            is_lost = batch.is_repairable & (flaws & rules.copied_prediction != 0)
-            if is_lost & (not is_first) & (geometry.flaws(truth) & _ANY_NAN == 0):
-                box = previous
-                totals.prediction_copied += 1
-        previous = box
-        if is_first and rules.replaces_first_frame and not is_lacking:
-            box = truth
+    rules, totals = tables.rules[0], state.totals[0]
+    for start in range(0, len(batch.truth) // 4, BLOCK):
+        frames, is_first = min(BLOCK, len(batch.truth) // 4 - start), batch.first_frame + start == 0
+        rows = slice(4 * start, 4 * (start + frames))
+        flags = batch.absent[start : start + frames * (not rules.ignores_absent)]
+        is_unusual = _lay_out(batch.predicted[rows], batch.truth[rows], flags, scratch) | is_first
+        if is_unusual and not batch.is_lacking:
+            refused = _repair(rules, state, scratch, frames, is_first, batch.is_repairable)
+            if refused >= 0:
+                return start + refused
+        _put(state.previous, integer(0), _column(scratch.predicted, frames - 1))
+        if is_first and rules.replaces_first_frame and not batch.is_lacking:
+            _put(scratch.predicted, integer(0), _column(scratch.truth, integer(0)))
             totals.first_frame_replaced += 1
-        if adjusts:
-            given, given_truth = box, truth
-            box, truth = geometry.adjusted(box, rules, batch.image), geometry.adjusted(truth, rules, batch.image)
-            if geometry.differs(box, given) | geometry.differs(truth, given_truth):
-                is_unusual = True
-                totals.rounded += rules.rounds
-                totals.clipped += rules.clips
-        _put(scratch.predicted, frame, box)
-        _put(scratch.truth, frame, truth)
-        scratch.is_unusual[frame] = is_unusual
-    state.previous[0, 0], state.previous[0, 1], state.previous[0, 2], state.previous[0, 3] = previous
+        if rules.rounds | rules.clips:
+            is_unusual |= _adjust(rules, totals, scratch, frames, batch.image)
+        _measure(rules, scratch, frames)
+        if is_unusual:
+            _judge(rules, totals, scratch, frames, is_first, flags)
+        _add_up(rules, totals, scratch, frames)
+        if len(batch.kept):
+            _keep(scratch, batch.kept[start : start + frames])
+        if is_unusual:
+            _overrule(tables, totals, scratch, frames)
+        _count(tables, state.bins, scratch, frames)
     return -1
 
 
 @inlined
 def _column(columns: Floats, frame: int) -> Box:
     return columns[0, frame], columns[1, frame], columns[2, frame], columns[3, frame]
+
+
+@inlined
+def _put(columns: Floats, frame: int, box: Box) -> None:
+    columns[0, frame], columns[1, frame], columns[2, frame], columns[3, frame] = box
+
+
+@helper
+def _transpose(boxes: Floats, columns: Floats, is_flawed: NDArray[np.uint8]) -> bool:
+    has_flaws = False
+    for frame in range(len(boxes) // 4):
+        at = np.uint64(4 * frame)  # unsigned, which spares the test for a negative index
+        box = boxes[at], boxes[at + np.uint64(1)], boxes[at + np.uint64(2)], boxes[at + np.uint64(3)]
+        _put(columns, frame, box)
+        is_flawed[frame] |= not geometry.is_flawless(box)
+        has_flaws |= not geometry.is_flawless(box)
+    return has_flaws
+
+
+@inlined
+def _lay_out(predicted: Floats, truth: Floats, absent: Mask, scratch: Scratch) -> bool:
+    """Fill the scratch with a block's boxes, and mark its unusual frames. Returns whether there are any."""
+    is_unusual = False
+    scratch.cases[:] = _ORDINARY
+    for frame in range(len(absent)):
+        scratch.cases[frame] = absent[frame]
+        is_unusual |= absent[frame]
+    is_unusual |= _transpose(predicted, scratch.predicted, scratch.cases)
+    return is_unusual | _transpose(truth, scratch.truth, scratch.cases)
+
+
+@helper
+def _repair(rules: Any, state: State, scratch: Scratch, frames: int, is_first: bool, is_repairable: bool) -> int:
+    """Replace each lost box by the one before it. Returns the frame of a box that is refused, or else -1."""
+    for frame in range(frames):
+        if scratch.cases[frame] == _ORDINARY:
+            continue
+        flaws = geometry.flaws(_column(scratch.predicted, frame))
+        if flaws & rules.refused_prediction:
+            return frame
+        is_lost = is_repairable & (flaws & rules.copied_prediction != 0) & ((frame > 0) | (not is_first))
+        if is_lost and not geometry.flaws(_column(scratch.truth, frame)) & _ANY_NAN:
+            before = _column(scratch.predicted, frame - 1) if frame else _column(state.previous, frame)
+            _put(scratch.predicted, frame, before)
+            state.totals[0].prediction_copied += 1
+    return -1
+
+
+@helper
+def _adjust(rules: Any, totals: Any, scratch: Scratch, frames: int, image: tuple[float, float]) -> bool:
+    """Round or clip the boxes. Returns whether any changed."""
+    changed = 0
+    for frame in range(frames):
+        given, given_truth = _column(scratch.predicted, frame), _column(scratch.truth, frame)
+        box, truth = geometry.adjusted(given, rules, image), geometry.adjusted(given_truth, rules, image)
+        if geometry.differs(box, given) | geometry.differs(truth, given_truth):
+            changed += 1
+            scratch.cases[frame] = _UNUSUAL
+            _put(scratch.predicted, frame, box)
+            _put(scratch.truth, frame, truth)
+    totals.rounded += changed * rules.rounds
+    totals.clipped += changed * rules.clips
+    return changed > 0
 
 
 @helper
@@ -110,86 +141,113 @@ def _positive(value: float) -> float:
 
 
 @helper
-def _add_up(tables: Tables, batch: Batch, totals: Any, scratch: Scratch, start: int, frames: int) -> None:
-    """Add a block's values to the sums, and leave those in `scratch.values` that the curves are to count."""
-    rules, values, keeps = tables.rules[0], scratch.values, batch.kept.shape[1] > 0
-    has_flags, has_areas = len(batch.absent) > 0 and not rules.ignores_absent, rules.has_exact_areas
-    overlaps, errors, error_area, norm_area = totals.overlap_sum, totals.error_sum, totals.error_area, totals.norm_area
-    targets = 0
+def _judge(rules: Any, totals: Any, scratch: Scratch, frames: int, is_first: bool, absent: Mask) -> None:
+    """Find the frames that have no valid, present target, and the predictions that miss whatever their values."""
     for frame in range(frames):
-        overlap, error, norm = values[0, frame], values[1, frame], values[2, frame]
-        is_absent = has_flags and batch.absent[start + frame]
-        if scratch.is_unusual[frame] | is_absent:
-            if not _judge(tables, totals, scratch, frame, batch.first_frame + start + frame == 0, is_absent):
-                continue
-            if geometry.flaws(_column(scratch.predicted, frame)) & rules.missed_prediction:
-                overlap = error = norm = values[0, frame] = values[1, frame] = values[2, frame] = math.nan
-        targets += 1
-        overlaps += _positive(overlap)
-        if error < math.inf:
-            errors += error
-        else:
-            totals.prediction_missing += 1
-        if has_areas:
-            error_area += _positive(1 - error / ERROR_RANGES[0])
-            norm_area += _positive(1 - norm / ERROR_RANGES[1])
-        if keeps:
-            batch.kept[0, start + frame] = _positive(overlap)
-            batch.kept[1, start + frame] = error if error < math.inf else math.nan
-            batch.kept[2, start + frame] = norm if norm < math.inf else math.nan
-    totals.overlap_sum, totals.error_sum, totals.error_area, totals.norm_area = overlaps, errors, error_area, norm_area
+        is_dropped = is_first & (frame == 0) & rules.drops_first_frame
+        if (scratch.cases[frame] == _ORDINARY) & (not is_dropped):
+            continue
+        if is_dropped or (len(absent) > 0 and absent[frame]):
+            scratch.cases[frame] = _NO_TARGET
+            totals.first_frame_dropped += is_dropped
+            totals.absent += not is_dropped
+            totals.frames -= is_dropped | rules.leaves_out_absent
+        elif geometry.flaws(_column(scratch.truth, frame)) & rules.invalid_truth:
+            scratch.cases[frame] = _INVALID
+            totals.invalid_truth += 1
+            totals.frames -= rules.leaves_out_invalid
+        elif geometry.flaws(_column(scratch.predicted, frame)) & rules.missed_prediction:
+            scratch.values[0, frame] = scratch.values[1, frame] = scratch.values[2, frame] = math.nan
+
+
+@helper
+def _add_up(rules: Any, totals: Any, scratch: Scratch, frames: int) -> None:
+    values, overlaps, errors, targets, missing = scratch.values, totals.overlap_sum, totals.error_sum, 0, 0
+    for frame in range(frames):
+        if scratch.cases[frame] <= _UNUSUAL:
+            targets += 1
+            overlaps += _positive(values[0, frame])
+            if values[1, frame] < math.inf:
+                errors += values[1, frame]
+            else:
+                missing += 1
+    totals.overlap_sum, totals.error_sum = overlaps, errors
     totals.frames += frames
     totals.targets += targets
+    totals.prediction_missing += missing
+    error_area, norm_area = totals.error_area, totals.norm_area
+    for frame in range(frames * rules.has_exact_areas):
+        if scratch.cases[frame] <= _UNUSUAL:
+            error_area += _positive(1 - values[1, frame] / ERROR_RANGES[0])
+            norm_area += _positive(1 - values[2, frame] / ERROR_RANGES[1])
+    totals.error_area, totals.norm_area = error_area, norm_area
 
 
 @helper
-def _judge(tables: Tables, totals: Any, scratch: Scratch, frame: int, is_first: bool, is_absent: bool) -> bool:
-    """Apply the rules on the truth to a frame's values. Returns whether it has a valid, present target."""
-    rules, values, truth = tables.rules[0], scratch.values, _column(scratch.truth, frame)
-    is_dropped = is_first & rules.drops_first_frame
-    if is_dropped | is_absent:
-        totals.first_frame_dropped += is_dropped
-        totals.absent += not is_dropped
-        totals.frames -= is_dropped | rules.leaves_out_absent
-        values[0, frame] = values[1, frame] = values[2, frame] = math.nan
-        return False
-    if rules.hit_if_center_not_positive:
-        x = geometry.center(truth[0], truth[2], rules.center_inset)
-        y = geometry.center(truth[1], truth[3], rules.center_inset)
-        hits = not ((x > 0) & (y > 0))
-        x /= geometry.norm_size(truth[2], rules.norm_epsilon, rules.norm_floor)
-        y /= geometry.norm_size(truth[3], rules.norm_epsilon, rules.norm_floor)
-        norm_hits = not ((x > 0) & (y > 0))
-        values[1, frame] = 0.0 if hits else values[1, frame]
-        values[2, frame] = 0.0 if norm_hits else values[2, frame]
-        totals.center_not_positive += hits | norm_hits
-    if not geometry.flaws(truth) & rules.invalid_truth:
-        return True
-    totals.invalid_truth += 1
-    totals.frames -= rules.leaves_out_invalid
-    for curve in range(len(values)):
-        if not tables.scores_invalid[curve]:
-            values[curve, frame] = tables.invalid_values[curve]
-    return False
+def _keep(scratch: Scratch, kept: Floats) -> None:
+    for frame in range(len(kept)):
+        if scratch.cases[frame] <= _UNUSUAL:
+            overlap, error, norm = scratch.values[0, frame], scratch.values[1, frame], scratch.values[2, frame]
+            kept[frame, 0] = _positive(overlap)
+            kept[frame, 1] = error if error < math.inf else math.nan
+            kept[frame, 2] = norm if norm < math.inf else math.nan
 
 
 @helper
-def _count(values: Floats, frames: int, edges: Floats, steps_per_unit: float, bins: NDArray[np.uint32]) -> None:
-    """Add each value to the bin whose number is that of the edges below it. A NaN is in no bin, and so misses."""
-    last = float(len(edges) - 1)
+def _overrule(tables: Tables, totals: Any, scratch: Scratch, frames: int) -> None:
+    """Give the frames that a rule makes a hit or a miss the values with which the curves count them so."""
+    rules, values = tables.rules[0], scratch.values
     for frame in range(frames):
-        value = values[frame]
-        if value != value:
-            continue
-        if steps_per_unit > 0:  # only the nearest of evenly spaced edges is in doubt
-            nearest = np.uint32(min(max(value * steps_per_unit + 0.5, 0.0), last))
-            bins[nearest + np.uint32(value > edges[nearest])] += 1
-        else:
-            low, high = 0, len(edges)
-            while low < high:
-                middle = (low + high) // 2
-                low, high = (middle + 1, high) if value > edges[middle] else (low, middle)
-            bins[low] += 1
+        case = scratch.cases[frame]
+        if case == _NO_TARGET:
+            values[0, frame] = values[1, frame] = values[2, frame] = math.nan
+        elif (case != _ORDINARY) & rules.hit_if_center_not_positive:
+            truth = _column(scratch.truth, frame)
+            x = geometry.center(truth[0], truth[2], rules.center_inset)
+            y = geometry.center(truth[1], truth[3], rules.center_inset)
+            hits = not ((x > 0) & (y > 0))
+            x /= geometry.norm_size(truth[2], rules.norm_epsilon, rules.norm_floor)
+            y /= geometry.norm_size(truth[3], rules.norm_epsilon, rules.norm_floor)
+            norm_hits = not ((x > 0) & (y > 0))
+            values[1, frame] = 0.0 if hits else values[1, frame]
+            values[2, frame] = 0.0 if norm_hits else values[2, frame]
+            totals.center_not_positive += hits | norm_hits
+        if case == _INVALID:
+            for curve in range(len(values)):
+                if not tables.scores_invalid[curve]:
+                    values[curve, frame] = tables.invalid_values[curve]
+
+
+@helper
+def _count(tables: Tables, bins: NDArray[np.uint32], scratch: Scratch, frames: int) -> None:
+    places = scratch.bins
+    for curve in range(len(bins)):
+        _place(scratch.values[curve], frames, tables.edges[curve], tables.steps_per_unit[curve], places[curve])
+    has_errors = len(bins) > 1
+    for frame in range(frames):  # all curves at once, since a count must wait for the last one in the same bin
+        bins[0, places[0, frame]] += 1
+        if has_errors:
+            bins[1, places[1, frame]] += 1
+            bins[2, places[2, frame]] += 1
+
+
+@helper
+def _place(values: Floats, frames: int, edges: Floats, steps_per_unit: float, bins: NDArray[np.uint32]) -> None:
+    """Find each value's bin, which is the number of edges below it. NaN has the bin after all others."""
+    last, missed = float(len(edges) - 1), len(edges) + 1
+    if steps_per_unit > 0:  # only the nearest of evenly spaced edges is in doubt
+        for frame in range(frames):
+            value = values[frame]
+            steps = _positive(value * steps_per_unit + 0.5)
+            nearest = np.uint32(steps if steps < last else last)
+            bins[frame] = np.uint32(missed) if value != value else nearest + np.uint32(value > edges[nearest])
+        return
+    for frame in range(frames):
+        low, high = 0, len(edges)
+        while low < high:
+            middle = (low + high) // 2
+            low, high = (middle + 1, high) if values[frame] > edges[middle] else (low, middle)
+        bins[frame] = missed if values[frame] != values[frame] else low
 
 
 @inlined

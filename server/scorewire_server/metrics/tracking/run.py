@@ -10,10 +10,10 @@ from scorewire_server.errors import InvalidInput
 from scorewire_server.metrics.compiled import Kernel
 from scorewire_server.metrics.tracking.protocols import Protocol
 from scorewire_server.metrics.tracking.records import BLOCK, RULES, TOTALS, Boxes, Floats, Mask
-from scorewire_server.metrics.tracking.truth import FRAMES_AT_ONCE, Truth
+from scorewire_server.metrics.tracking.truth import FRAMES_AT_ONCE, Truth, as_floats
 
 _score = Kernel("scorewire_server.metrics.tracking.kernels", "score")
-_LACKING, _NOT_KEPT = np.zeros((0, 4)), np.zeros((3, 0))
+_NOT_KEPT = np.zeros((0, 3))
 
 
 class RunInfo(NamedTuple):
@@ -48,40 +48,41 @@ class Tables(NamedTuple):
 
 class Batch(NamedTuple):
     predicted: Floats
-    """Frames x 4, or empty for frames that the result lacks."""
+    """Four numbers a frame, as is the truth."""
     truth: Floats
     absent: Mask
     """Empty if no frame is flagged."""
     first_frame: int
+    is_lacking: bool
+    """The result has no boxes for these frames, and `predicted` is NaN."""
     is_repairable: bool
     image: tuple[float, float]
     kept: Floats
-    """3 x frames of NaN, to be given each target's overlap and errors; or empty."""
+    """Frames x 3 of NaN, to be given each target's overlap and errors; or empty."""
 
 
 class State(NamedTuple):
     totals: NDArray[Any]
     """One record of TOTALS."""
     bins: NDArray[np.uint32]
-    """Curves x (edges + 1): the frames whose value is above that many edges."""
+    """Curves x (edges + 2): the frames whose value is above that many edges, and last those with no value."""
     previous: Floats
-    """1 x 4: the last box, as repaired."""
+    """4 x 1: the last box, as repaired."""
 
 
 class Scratch(NamedTuple):
+    """A block of frames, with a column for each: its two boxes, its value and bin on each curve, and its case."""
+
     predicted: Floats
     truth: Floats
     values: Floats
-    is_unusual: Mask
-
-    @classmethod
-    def new(cls) -> "Scratch":
-        return cls(np.empty((4, BLOCK)), np.empty((4, BLOCK)), np.empty((3, BLOCK)), np.empty(BLOCK, bool))
+    bins: NDArray[np.uint32]
+    cases: NDArray[np.uint8]
 
 
 @lru_cache(maxsize=16)
-def tables_of(protocol: Protocol) -> Tables:
-    distinct = [np.unique(thresholds) for thresholds in protocol.thresholds]
+def _tables(protocol: Protocol) -> Tables:
+    distinct = [edges for edges, _ in _distinct(protocol)]
     edges = np.full((len(distinct), max(map(len, distinct))), np.inf)
     steps_per_unit = np.zeros(len(distinct))
     for curve, own in enumerate(distinct):
@@ -97,54 +98,69 @@ def tables_of(protocol: Protocol) -> Tables:
 
 
 @lru_cache(maxsize=16)
-def _places(protocol: Protocol) -> list[NDArray[np.intp]]:
-    """Which of its curve's edges each threshold is."""
-    return [np.unique(thresholds, return_inverse=True)[1] for thresholds in protocol.thresholds]
+def _distinct(protocol: Protocol) -> list[tuple[Floats, NDArray[np.intp]]]:
+    """Each curve's distinct thresholds, and which of them each threshold is."""
+    return [np.unique(thresholds, return_inverse=True) for thresholds in protocol.thresholds]
 
 
 def hits(protocol: Protocol, bins: NDArray[Any]) -> list[Floats]:
     """For each curve, rows x thresholds, from rows x curves x bins. An overlap hits above, an error at or below."""
     at_or_below = bins.cumsum(axis=2, dtype=np.float64)
-    counts = [at_or_below[:, curve].take(places, axis=1) for curve, places in enumerate(_places(protocol))]
-    return [at_or_below[:, 0, -1:] - counts[0], *counts[1:]]
+    counts = [at_or_below[:, curve].take(places, axis=1) for curve, (_, places) in enumerate(_distinct(protocol))]
+    return [at_or_below[:, 0, -2:-1] - counts[0], *counts[1:]]
+
+
+class Scorer:
+    """The kernel under one protocol, with scratch of its own. It serves one thread at a time."""
+
+    def __init__(self, protocol: Protocol) -> None:
+        tables, (predicted, truth) = _tables(protocol), np.empty((2, 4, BLOCK))
+        values, bins, cases = np.empty((3, BLOCK)), np.empty((3, BLOCK), np.uint32), np.empty(BLOCK, np.uint8)
+        self.protocol = protocol
+        self.score = _score.partial(tables, Scratch(predicted, truth, values, bins, cases))
+        self._bins_shape = len(tables.edges), tables.edges.shape[1] + 2
+
+    def new_state(self) -> State:
+        totals = np.frombuffer(bytearray(TOTALS.itemsize), TOTALS)  # np.zeros would clear it field by field
+        return State(totals, np.zeros(self._bins_shape, np.uint32), np.zeros((4, 1)))
 
 
 class Run:
     """Holds a fixed amount of memory, unless it keeps frames."""
 
-    def __init__(self, info: RunInfo, protocol: Protocol, sequence: Truth, keep_frames: bool) -> None:
-        self.info, self._protocol, self._tables, self._image = info, protocol, tables_of(protocol), sequence.image_size
+    def __init__(self, info: RunInfo, scorer: Scorer, sequence: Truth, keep_frames: bool) -> None:
+        self.info, self._scorer, self._image = info, scorer, sequence.image_size
         self.start = info.start
         """The row of held truth that belongs to its first box."""
         self.received = self.scored = 0
         self.first_boxes: list[float] = []
         """The first prediction and its truth, as eight numbers."""
         self.frames: list[Floats] | None = [] if keep_frames else None
-        """Each 3 x frames: overlap, centre error and normalised error."""
-        curves, edges = self._tables.edges.shape
-        self.state = State(np.zeros(1, TOTALS), np.zeros((curves, edges + 1), np.uint32), np.zeros((1, 4)))
+        """Each frames x 3: overlap, centre error and normalised error."""
+        self.state = scorer.new_state()
         self._is_timed = False
         if info.fps and 0 < info.fps < np.inf:
             self.state.totals["speed_sum"], self.state.totals["speeds"] = info.fps, 1
 
-    def score(self, predicted: Boxes | None, truth: Boxes, absent: Mask, scratch: Scratch) -> None:
+    def score(self, predicted: Boxes | None, truth: Boxes, absent: Mask) -> None:
         """Add the next frames, as many as `truth` has. Without `predicted` they are frames that the result lacks."""
-        is_repairable = self._protocol.copies_converted or not self.info.converted
+        is_repairable = self._scorer.protocol.copies_converted or not self.info.converted
         if predicted is not None and len(truth) and not self.scored:
             self.first_boxes = predicted[0].tolist() + truth[0].tolist()
         for start in range(0, len(truth), FRAMES_AT_ONCE):
             rows = slice(start, min(start + FRAMES_AT_ONCE, len(truth)))
-            boxes = _LACKING if predicted is None else np.ascontiguousarray(predicted[rows], np.float64)
-            true_boxes, kept = np.ascontiguousarray(truth[rows], np.float64), _NOT_KEPT
+            frames, kept = rows.stop - start, _NOT_KEPT
+            boxes = np.full(4 * frames, np.nan) if predicted is None else as_floats(predicted[rows])
             if self.frames is not None:
-                self.frames.append(kept := np.full((3, len(true_boxes)), np.nan))
-            batch = Batch(boxes, true_boxes, absent[rows], self.scored, is_repairable, self._image, kept)
-            if (refused := _score(self._tables, batch, self.state, scratch)) >= 0:
+                self.frames.append(kept := np.full((frames, 3), np.nan))
+            true_boxes, is_lacking = as_floats(truth[rows]), predicted is None
+            batch = Batch(boxes, true_boxes, absent[rows], self.scored, is_lacking, is_repairable, self._image, kept)
+            if (refused := self._scorer.score(self.state, batch)) >= 0:
                 raise InvalidInput(
                     f"{self.info}: box {self.scored + refused + 1} has a NaN or a negative size, "
-                    f"which the {self._protocol.name} protocol refuses"
+                    f"which the {self._scorer.protocol.name} protocol refuses"
                 )
-            self.scored += len(true_boxes)
+            self.scored += frames
 
     def count(self, rule: str, frames: int) -> None:
         self.state.totals[rule] += frames

@@ -1,13 +1,13 @@
 """A sequence's description, the truth that is held for all its runs, and a truth's digest."""
 
-from dataclasses import dataclass, field
+from collections.abc import Sequence
 
 import numpy as np
 
 from scorewire_server.errors import InvalidInput
 from scorewire_server.metrics.compiled import Kernel
 from scorewire_server.metrics.tracking.protocols import Protocol
-from scorewire_server.metrics.tracking.records import Boxes, Mask
+from scorewire_server.metrics.tracking.records import Boxes, Floats, Mask
 
 # OTB's Tiger1 has five rows of truth before the frame on which trackers start. Some copies of it lack them.
 TIGER1_ROWS, TIGER1_LEAD = 354, 5
@@ -16,6 +16,17 @@ FRAMES_AT_ONCE = 16_384
 """The most that are converted to 64-bit floats together."""
 
 _add_digest = Kernel("scorewire_server.metrics.tracking.kernels", "add_digest")
+
+
+def as_floats(boxes: Boxes) -> Floats:
+    """Boxes as the kernels take them: one run of 64-bit floats."""
+    return boxes.astype(np.float64, copy=False).ravel()
+
+
+def joined(parts: Sequence[tuple[Boxes, Mask]]) -> tuple[Boxes, Mask]:
+    """Parts of truth as one, with a flag for every frame."""
+    flags = [absent if len(absent) else np.zeros(len(boxes), bool) for boxes, absent in parts]
+    return np.concatenate([boxes for boxes, _ in parts]), np.concatenate(flags)
 
 
 def is_tiger1(name: str) -> bool:
@@ -27,13 +38,15 @@ class Digest:
 
     def __init__(self, name: str) -> None:
         self._rows = 0
-        self._sums_by_lead = {lead: np.zeros(2, np.uint64) for lead in ((0, TIGER1_LEAD) if is_tiger1(name) else (0,))}
+        self._sums_by_lead = {0: np.zeros(2, np.uint64)}
+        if is_tiger1(name):
+            self._sums_by_lead[TIGER1_LEAD] = np.zeros(2, np.uint64)
 
     def add(self, boxes: Boxes, absent: Mask) -> None:
         for lead, sums in self._sums_by_lead.items():
             for start in range(max(0, lead - self._rows), len(boxes), FRAMES_AT_ONCE):
                 rows = slice(start, start + FRAMES_AT_ONCE)
-                _add_digest(np.asarray(boxes[rows], np.float64).ravel(), absent[rows], self._rows + start - lead, sums)
+                _add_digest(as_floats(boxes[rows]), absent[rows], self._rows + start - lead, sums)
         self._rows += len(boxes)
 
     def value(self) -> tuple[int, int, int]:
@@ -43,31 +56,32 @@ class Digest:
         return self._rows - lead, of_boxes, of_flags
 
 
-@dataclass
 class Truth:
-    name: str
-    attributes: tuple[str, ...] = ()
-    image_size: tuple[float, float] = (0.0, 0.0)
-    position: int = 0
-    """Its place among the job's sequences."""
-    rows: int = 0
-    """Rows of held truth; 0 where the batches carry their own."""
-    box_format: str = "xywh"
-    """The format in which the held truth came."""
-    _parts: list[tuple[Boxes, Mask]] = field(default_factory=list)
-
-    def __post_init__(self) -> None:
-        self.digest = Digest(self.name)
+    def __init__(
+        self,
+        name: str,
+        attributes: tuple[str, ...] = (),
+        image_size: tuple[float, float] = (0.0, 0.0),
+        position: int = 0,
+    ) -> None:
+        """`position` is its place among the job's sequences."""
+        self.name, self.attributes, self.image_size, self.position = name, attributes, image_size, position
+        self.rows = 0
+        """Rows of held truth; 0 where the batches carry their own."""
+        self.box_format = "xywh"
+        """The format in which the held truth came."""
+        self.digest = Digest(name)
+        self._parts: list[tuple[Boxes, Mask]] = []
 
     def append(self, boxes: Boxes, absent: Mask) -> None:
-        self._parts.append((boxes, absent if len(absent) else np.zeros(len(boxes), bool)))
+        self._parts.append((boxes, absent))
         self.digest.add(boxes, absent)
         self.rows += len(boxes)
 
     def frames(self, start: int = 0, stop: int | None = None) -> tuple[Boxes, Mask]:
+        """Boxes and their absent flags, of which there may be none."""
         if len(self._parts) > 1:
-            boxes, flags = zip(*self._parts, strict=True)
-            self._parts = [(np.concatenate(boxes), np.concatenate(flags))]
+            self._parts = [joined(self._parts)]
         held, absent = self._parts[0]
         return held[start:stop], absent[start:stop]
 
