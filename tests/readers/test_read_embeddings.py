@@ -96,6 +96,13 @@ def test_market_file_names(form, given):
     np.testing.assert_equal(read_retrieval(**specs).arrays, {**REID, **names})
 
 
+def test_listed_paths_may_hold_spaces():
+    names = ["my data 2/0750_c3s2_069603_07.jpg", "0002_c1s1_000451_03.jpg"]
+    Path("a.txt").write_text("\n".join(names))
+    assert read_retrieval(query_names="a.txt").arrays["query_names"].tolist() == names
+    assert read_retrieval(query_labels="a.txt").arrays["query_labels"].tolist() == [750, 2]
+
+
 def test_msmt17_lists():
     Path("a.txt").write_text("0000/0000_000_01_0303morning_0015_0.jpg 5\n0001/0001_007_14_0113noon_0200_1_ex.jpg 6\n")
     arrays = read_retrieval(query_labels="a.txt").arrays

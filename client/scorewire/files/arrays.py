@@ -190,12 +190,12 @@ def _whole_table(table: Table, columns: Sequence[int]) -> NDArray[Any]:
 def _expand(spec: str) -> list[tuple[str, str | None]]:
     # A file's name may hold a colon or a star, so the whole spec is tried first, and patterns last.
     splits: list[tuple[str, str | None]] = [(spec, None)]
-    splits += [(spec[: colon.start()], spec[colon.end() :]) for colon in re.finditer(r"(?<=..):(?=.)", spec)]
+    splits += [(spec[: colon.start()], spec[colon.end() :]) for colon in re.finditer(r"(?<=.):(?=[^\\])", spec)]
     for path, key in splits:
         if os.path.exists(path):
             return [(path, key)]
     if not re.search(r"[*?[]", spec):
-        return splits[-1:]
+        return splits[-1:] if len(splits[-1][0]) > 1 else splits[:1]  # One letter may be a drive.
     import glob
 
     for path, key in splits:

@@ -27,7 +27,7 @@ _SIGNATURES = {
     "a Parquet file": rb"PAR1\x15",
     "a safetensors file": rb".{4}\0{4}\{",
     "a pickle": rb"\x80[\x02-\x05]",
-    "JSON": rb'(\xef\xbb\xbf)?\s*(\{\s*"|\[\s*[\[{"])',
+    "JSON": rb'(\xef\xbb\xbf)?\s*(\[\s*)?\{\s*"',
 }
 _SUFFIXES = {  # For the files that have lost their signature, or never had one.
     "a .npy file": ".npy",
@@ -53,7 +53,7 @@ def form_of(file: Entry) -> str:
     form = next((form for form, signature in _SIGNATURES.items() if re.match(signature, head, re.S)), by_name)
     if form == "a spreadsheet":
         raise InputError(f"{file.path}: spreadsheets are not read; save the sheet as CSV")
-    if form == "text" and b"\0\0" in head and not head.startswith(b"\xff\xfe"):
+    if form == "text" and re.match(rb"\x1f\x8b|(?!\xff\xfe).*\0\0", head, re.S):
         raise InputError(
             f"{file.path}: is neither UTF-8 text nor a NumPy, MATLAB, HDF5, Parquet, safetensors or PyTorch file; "
             "if it is compressed, unpack it"
@@ -237,7 +237,9 @@ def _open_torch(file: Entry) -> Loaders:
     try:
         return loaders_of(plain(torch.load(source, weights_only=True, map_location="cpu", mmap=can_map)))
     except pickle.UnpicklingError as error:
-        raise InputError(f"{file.path}: is damaged or holds more than tensors, which is not read") from error
+        raise InputError(
+            f"{file.path}: is damaged or holds more than tensors, which is not read; save NumPy arrays as tensors"
+        ) from error
 
 
 _OPENERS = {

@@ -238,8 +238,14 @@ def _choose_separator(sample: list[str], separators: str, least_columns: int) ->
         if 2 * count >= len(rows) + (mark == "|"):
             return mark
     spaced = [cells for cells in map(str.split, rows) if len(cells) > 1]
-    tabular = sum(least_columns > 1 or NUMBER in map(kind_of, row[1:]) or PATH in map(kind_of, row) for row in spaced)
+    tabular = sum(least_columns > 1 or _are_cells(words) for words in spaced)
     return " " if 2 * tabular >= len(rows) else ""
+
+
+def _are_cells(words: list[str]) -> bool:
+    """Whether the words of a line are cells, and not one name such as `sea lion` or `3 toed sloth`."""
+    starts_with_bits = re.fullmatch(r"[01]{4,}|[-+]{4,}", words[0])
+    return bool(starts_with_bits) or NUMBER in map(kind_of, words[1:]) or PATH in map(kind_of, words)
 
 
 def _with_tabs(rows: list[str], separator: str) -> list[str]:
@@ -299,9 +305,12 @@ def _count_headings(rows: list[str], kinds: str, separator: str) -> int:
 def _is_header(cells: list[str], kinds: str) -> bool:
     if len(cells) != len(kinds):
         return False
-    if len(cells) > 1 and cells[1:] == [str(index) for index in range(len(cells) - 1)]:
+    numbers = [cell for cell in cells if cell.isdecimal()]
+    if 0 < len(numbers) < len(cells) and numbers == list(map(str, range(len(numbers)))):
         # pandas numbers the columns that have no names; an empty corner or a third number gives it away.
-        return not cells[0] or (len(cells) > 3 and kind_of(cells[0]) == WORD)
+        others = [cell for cell in cells[not cells[0] :] if not cell.isdecimal()]
+        if (not cells[0] or len(numbers) > 2) and all(_is_wording([cell], PATH) for cell in others):
+            return True
     if len(cells) == 1:  # One cell is little to go by, so "about 3" is damaged data.
         return _is_wording(cells, kinds) and NUMBER not in map(kind_of, cells[0].split())
     is_data = any(kind != WORD and kind_of(cell) == kind for cell, kind in zip(cells, kinds))

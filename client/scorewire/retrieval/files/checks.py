@@ -63,8 +63,11 @@ def refuse_stray_column(shard: Shard, vectors: NDArray[Any], content: Content) -
     is_whole, highest, lowest = (sample == np.round(sample)).all(axis=0), sample.max(axis=0), sample.min(axis=0)
     is_flag = (lowest == 0) & (highest == 1)
     if not is_whole.all():  # Real values, among which a column that is saturated or never fires is whole too.
-        is_mostly_fractions = np.mean(sample != np.round(sample)) > 0.5 and len(sample) >= _FEWEST_ROWS
+        is_mostly_fractions = (
+            2 * np.count_nonzero(sample != np.round(sample)) > np.count_nonzero(sample) and len(sample) >= _FEWEST_ROWS
+        )
         are_signed = np.mean(lowest < 0) > 0.5
+        is_whole &= np.count_nonzero(sample, axis=0) > 2
         stray = is_whole & is_mostly_fractions & (lowest >= -1) & ((highest > 1) | (is_flag & are_signed))
     elif content == "codes":
         has_zero = (sample == 0).any(axis=0)

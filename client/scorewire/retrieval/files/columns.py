@@ -28,7 +28,6 @@ HEADINGS = {
 _ITEM_NAME = re.compile(r"(image|img|item|file|sample|row|query|doc)?(id|index|idx|no|name|path|filename)?|unnamed0")
 _INDEX_NAME = re.compile(r"(row)?(index|idx|no)?|unnamed0")
 _TITLE_ROWS = 5
-_MOST_BESIDE_A_CODE = 6
 _FEWEST_BITS = 4  # Beside other columns, 101 may be a packed byte or a class.
 
 
@@ -123,10 +122,12 @@ def _value_columns(table: Table, content: Content) -> list[int]:
     if content == "cameras" and kinds == PATH + NUMBER and image_names.values_in(table.peek(0), content) is not None:
         return [0]  # In MSMT17's lists, the number after the path is the person's id.
     if len(columns) > 1 and content in (*VECTORS, "labels"):
-        whole = [column for column in columns[:_MOST_BESIDE_A_CODE] if _holds_vectors(table, column)]
-        if whole and content in VECTORS and len(columns) <= _MOST_BESIDE_A_CODE:
+        whole = [column for column in dict.fromkeys(columns[:3] + columns[-3:]) if _holds_vectors(table, column)]
+        # Among many columns, one that is 1000 throughout is no code.
+        whole = [column for column in whole if len(columns) < 4 or len(set(table.peek(column))) > 1]
+        if whole and content in VECTORS:
             columns = whole
-        elif len(whole) == 1 == len(columns) - 1:  # A code and its class.
+        elif len(whole) == 1:  # A code and its labels.
             columns.remove(whole[0])
     if len(columns) > 1:
         columns = _without_remarks(table, columns, content)
@@ -192,8 +193,10 @@ def _values(table: Table, columns: list[int], content: Content) -> NDArray[Any]:
         return cells.class_names([" ".join(pair) for pair in zip(*map(table.column, columns))], table.error)
     is_one_row = len(table.lines) == 1 and set(kinds) == {NUMBER}
     if content in (*VECTORS, *MATRICES, "labels") and set(kinds) == {NUMBER}:
-        if content != "codes" or not _holds_vectors(table, columns[0]):
-            return table.values(columns)
+        values = table.values(columns)
+        are_classes = content == "labels" and len(columns) == 2 < len(values) and values.max() > 1  # an id, a camera
+        if not are_classes and not (content == "codes" and _holds_vectors(table, columns[0])):
+            return values
     elif is_one_row:
         return table.values(columns)[0]
     elif kinds.count(NUMBER) > 1 and content not in ("cameras", "ids", "names"):
@@ -242,7 +245,9 @@ def _naming_columns(table: Table, chosen: Sequence[int]) -> dict[int, ItemNames]
         if kind == PATH or (_ITEM_NAME.fullmatch(names[column]) if table.header else is_first_word):
             is_index, words = kind == NUMBER and bool(_INDEX_NAME.fullmatch(names[column])), table.column(column)
             # An index that counts up says nothing: pandas numbers the rows of every new table.
-            if not (is_index and _counts_up(words)):
+            # Nor does a column of a few values, such as a date or a split, name the items.
+            tells_apart = is_index or words[0].lower().endswith(IMAGE_SUFFIXES) or 2 * len(set(words)) > len(words)
+            if tells_apart and not (is_index and _counts_up(words)):
                 found[column] = ItemNames(names[column], kind, is_index, words)
     return found
 

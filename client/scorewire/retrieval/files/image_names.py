@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import os
 import re
+from codecs import BOM_UTF8
 from collections.abc import Sequence
 from typing import Any
 
@@ -12,7 +13,7 @@ from numpy.typing import NDArray
 
 from scorewire.errors import InputError
 from scorewire.files.entries import IMAGE_SUFFIXES, Entry, reading
-from scorewire.files.text import PATH
+from scorewire.files.text import PATH, decode
 from scorewire.retrieval.files.shard import TRUTH, Content, ItemNames, Shard
 
 _NAMINGS = (
@@ -21,6 +22,7 @@ _NAMINGS = (
     # MSMT17 (0000_000_01_0303morning_0015_0.jpg)
     re.compile(r"(?:.*[/\\])?(?P<labels>[0-9]{4})_[0-9]+_(?P<cameras>[0-9]{2})_[0-9]{4}[a-z]+_[^/\\]*", re.I),
 )
+_LISTED = re.compile(rb"(?!-?[0-9]+ |#)[^,;|\t\r\n\0]+\.(?i:jpe?g|png|bmp)[\r\n]")
 
 
 def values_in(names: Sequence[str], content: Content) -> NDArray[Any] | None:
@@ -60,6 +62,16 @@ def from_folder(folder: Entry, content: Content) -> Shard:
         raise InputError(f"{folder.path}: is a folder with no images")
     note = f"{folder.path}: took its {len(names):,} images in the order of their names."
     return parsed(Shard(folder, np.array(names), notes=[note]), content)
+
+
+def from_list(file: Entry, content: Content) -> Shard | None:
+    """A file of nothing but images' paths, whose spaces then separate no cells."""
+    if not _LISTED.match(file.head(1024).removeprefix(BOM_UTF8)):
+        return None
+    names = [name for line in decode(file.path, file.read()).splitlines() if (name := line.strip())]
+    if all(map(_is_image, names)) and (content == "names" or values_in(names, content) is not None):
+        return parsed(Shard(file, np.array(names)), content)
+    return None
 
 
 def _is_image(name: str) -> bool:

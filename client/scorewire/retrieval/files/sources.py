@@ -56,6 +56,8 @@ class Sources:
         side, content = side_and_content(argument)
         if content in (*TRUTH, "names") and os.path.isdir(file.path):
             return image_names.from_folder(file, content)
+        if content in (*TRUTH, "names") and key is None and (listed := image_names.from_list(file, content)):
+            return listed
         stored = self._opened.get(file.path) or _open(file, content)
         if isinstance(stored, Table):
             return from_table(file, stored, key, side, content)
