@@ -123,8 +123,8 @@ def _value_columns(table: Table, content: Content) -> list[int]:
         return [0]  # In MSMT17's lists, the number after the path is the person's id.
     if len(columns) > 1 and content in (*VECTORS, "labels"):
         whole = [column for column in dict.fromkeys(columns[:3] + columns[-3:]) if _holds_vectors(table, column)]
-        # Among many columns, one that is 1000 throughout is no code.
-        whole = [column for column in whole if len(columns) < 4 or len(set(table.peek(column))) > 1]
+        if content == "labels" or len(columns) > 3:  # There, a column that stays 1000 is a class or a count.
+            whole = [column for column in whole if len(set(table.peek(column))) > 1]
         if whole and content in VECTORS:
             columns = whole
         elif len(whole) == 1:  # A code and its labels.
