@@ -5,12 +5,14 @@ import os
 import shutil
 import subprocess
 import sys
+import tomllib
 from pathlib import Path
 
 import pytest
 
 from support.processes import environment
 from support.samples import WORKED, WORKED_MAP, save
+from support.site import Site
 
 ROOT = Path(__file__).parents[2]
 pytestmark = pytest.mark.timeout(900)  # downloads may be slow
@@ -78,10 +80,12 @@ def test_a_wheel_runs_the_demo(folder):
     assert_demo_runs(venv)
 
 
-def test_a_git_url_runs_the_demo(folder):
+def test_a_git_url_scores_and_serves_pages(folder):
     venv = Venv(folder)
     venv.install(f"git+{ROOT.as_uri()}")
-    assert_demo_runs(venv)
+    assert venv.worked_map() == pytest.approx(WORKED_MAP)
+    with Site(command=[folder / "venv/bin/scorewire"], cwd=folder) as site:  # its templates are no Python files
+        assert (site.fetch("/").status, site.fetch("/style.css").status) == (200, 200)
 
 
 @pytest.mark.parametrize("age", ["oldest", "newest"])
@@ -109,6 +113,17 @@ def test_the_client_alone_works_with_a_server(age, folder, server):
     expected = {**maps, "running_overlap": 1, "final_overlap": 0.75, "child_status": 0}
     assert json.loads(used.stdout) == pytest.approx(expected)
     assert (folder / "plots/success.png").read_bytes().startswith(b"\x89PNG")
+
+
+def test_the_lowest_declared_versions_work(folder):
+    """Runs the tests that are marked `lowest`, with every dependency at the release that pyproject.toml names."""
+    project = tomllib.loads((ROOT / "pyproject.toml").read_text())["project"]
+    declared = project["dependencies"] + project["optional-dependencies"]["dask"]
+    venv = Venv(folder)
+    venv.install(ROOT, "pytest", "pytest-timeout", "pytest-xdist", *(each.replace(">=", "==") for each in declared))
+    options = ["-n", "auto", "-m", "lowest", "-p", "no:cacheprovider", "--rootdir", ROOT]
+    assert " passed" in venv.run("python", "-m", "pytest", *options, ROOT / "tests").stdout
+    assert_demo_runs(venv)
 
 
 def test_each_install_replaces_the_other(folder, server):

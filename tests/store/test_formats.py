@@ -16,6 +16,8 @@ from scorewire_server.store.formats import FORMAT_VERSION
 from support.processes import COMMAND
 from support.samples import WORKED, WORKED_MAP
 
+pytestmark = pytest.mark.lowest
+
 
 def restore(name, folder):
     source = Path(__file__).with_name(name)

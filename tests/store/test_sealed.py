@@ -105,7 +105,7 @@ def test_a_member_scores_all_of_it_under_its_own_rules(host, kind):
     if predicted := ANSWERS[kind].get("predicted"):
         with pytest.raises(InputError, match="one tracker"):
             challenge.score(predicted=None, trackers={"a": predicted, "b": predicted})
-        with pytest.raises(InputError, match="no result for"):
+        with pytest.raises(InputError, match="no results? for"):
             challenge.score(predicted=dict([next(iter(predicted.items()))]))
     assert challenge.admin.runs.list(challenge.name) == []
     assert "submissions left today: 0" in challenge.score().notes

@@ -40,6 +40,7 @@ def blocks(language):
     return re.findall(rf"^```{language}\n(.*?)^```", PAGE, re.S | re.M)
 
 
+@pytest.mark.lowest
 def test_json_gives_what_the_library_gives(open_site, embedded):
     answer = open_site.call(EVALUATE, JOB)
     response = json_format.Parse(answer.text, METHODS["EvaluateRetrieval"].response())
@@ -57,6 +58,7 @@ def test_every_unary_call_answers_and_asks_for_a_token(site):
         assert answer.status in (200, 400, 404) and "no such unary call" not in answer.text, name
 
 
+@pytest.mark.lowest
 @pytest.mark.parametrize(
     ("method", "body", "status", "code", "words"),
     [
@@ -120,6 +122,7 @@ def test_large_bodies_stay_within_the_memory_budget(open_site):
     assert {call.result().status for call in calls} <= {400, 429} and 0 < peak - idle < 1.5 * (256 << 20)
 
 
+@pytest.mark.lowest
 def test_idle_connections_lock_nobody_out(open_site):
     host, port = open_site.http_address.split(":")
     with ExitStack() as stack:

@@ -12,6 +12,8 @@ import pytest
 from support.processes import wait_until
 from support.site import ODD
 
+pytestmark = pytest.mark.lowest
+
 
 def crawl(site, token):
     """Every page and download that links lead to, without the many orders of a table, and with one format of a plot."""
