@@ -18,9 +18,13 @@ def retrieval(
     flipped: float = 0.15,
     seed: int = 0,
 ) -> dict[str, Any]:
-    """Arguments for `Client.retrieval`: -1/+1 codes that are their class's centre with a share of the bits flipped.
+    """Return arguments for `Client.retrieval`: -1/+1 codes that are their class's centre with some bits flipped.
 
-    The labels do not depend on `bits` or `flipped`, so such jobs can be compared.
+    `flipped` is the share of those. The labels do not depend on it or on `bits`, so such jobs can be compared.
+
+    >>> job = retrieval(10, 200, bits=32)
+    >>> job["query_codes"].shape, job["gallery_labels"].shape
+    ((10, 32), (200, 21))
     """
     random, rows = np.random.default_rng(seed), queries + gallery
     labels: NDArray[Any] = random.integers(classes, size=rows)
@@ -39,8 +43,35 @@ def retrieval(
     }
 
 
+def embeddings(
+    queries: int, gallery: int, dims: int, *, classes: int = 100, cameras: int = 0, noise: float = 1.0, seed: int = 0
+) -> dict[str, Any]:
+    """Return arguments for `Client.retrieval`: float32 embeddings that scatter around their class's centre.
+
+    With `cameras` there are also `query_cameras` and `gallery_cameras`, for a re-ID protocol. One `noise` is
+    about equally hard at any width. The labels do not depend on `dims` or `noise`, so such jobs can be compared.
+
+    >>> job = embeddings(10, 200, dims=64, classes=5, cameras=3)
+    >>> job["query_embeddings"].shape, job["gallery_cameras"].shape
+    ((10, 64), (200,))
+    """
+    random, rows = np.random.default_rng(seed), queries + gallery
+    arrays: dict[str, NDArray[Any]] = {"labels": random.integers(classes, size=rows)}
+    if cameras:
+        arrays["cameras"] = random.integers(cameras, size=rows)
+    arrays["embeddings"] = random.standard_normal((rows, dims), np.float32)
+    arrays["embeddings"] *= noise * (dims / 32) ** 0.25
+    arrays["embeddings"] += random.standard_normal((classes, dims), np.float32)[arrays["labels"]]
+    sides = {"query": slice(queries), "gallery": slice(queries, None)}
+    return {f"{side}_{name}": array[part] for name, array in arrays.items() for side, part in sides.items()}
+
+
 def truth(sequences: int, frames: int, seed: int = 0) -> dict[str, NDArray[np.float64]]:
-    """Boxes in whole pixels that wander and change size, in sequences of about `frames` frames."""
+    """Return boxes in whole pixels that wander and change size: frames x 4 for sequences of about `frames` frames.
+
+    >>> list(truth(sequences=2, frames=100))
+    ['sequence-1', 'sequence-2']
+    """
     random = np.random.default_rng(seed)
     boxes = {}
     for number in range(1, sequences + 1):
@@ -54,7 +85,12 @@ def truth(sequences: int, frames: int, seed: int = 0) -> dict[str, NDArray[np.fl
 
 
 def tracker(truth: dict[str, NDArray[np.float64]], noise: float, seed: int = 0) -> dict[str, NDArray[np.float64]]:
-    """The truth with errors of about `noise` times the box's size, and now and then a lost target."""
+    """Return the truth with errors of about `noise` times the box's size, and now and then a lost target.
+
+    >>> boxes = truth(sequences=1, frames=100)
+    >>> tracker(boxes, noise=0.1)["sequence-1"].shape == boxes["sequence-1"].shape
+    True
+    """
     random = np.random.default_rng([seed, int(1000 * noise)])
     predicted = {}
     for name, boxes in truth.items():

@@ -25,6 +25,7 @@ def changed(job, kind, change):
         (lambda codes: codes.tolist(), {}),
         (lambda codes: codes.astype(object), {}),
         (lambda codes: codes * np.inf, {}),
+        (lambda codes: (codes * np.linspace(1, 127, 12)).astype(np.int8), {"threshold": 0}),
         (lambda codes: 1 / (1 + np.exp(-codes)), {"threshold": 0.5}),
         (lambda codes: np.packbits(codes > 0, axis=1), {"packed": "msb", "bits": 12}),
         (lambda codes: np.packbits(codes > 0, axis=1).astype(float), {"packed": "msb", "bits": 12}),
@@ -49,10 +50,14 @@ def test_forms_of_codes(client, change, options):
         lambda ids: np.eye(5, dtype=bool)[ids],
         lambda ids: 2 * np.eye(5)[ids] - 1,
         lambda ids: np.asfortranarray(np.eye(5)[ids]),
+        lambda ids: np.eye(20)[19 - 3 * ids],
+        lambda ids: [{f"class {label}"} for label in ids],
+        lambda ids: [[label] * (1 + row % 2) for row, label in enumerate(ids.tolist())],
+        lambda ids: [("class ", "class\xa0")[row % 2] + str(label) for row, label in enumerate(ids)],
     ],
 )
 def test_forms_of_labels(client, change):
-    assert client.retrieval(**changed(CLASSES, "labels", change)).cutoffs == client.retrieval(**CLASSES).cutoffs
+    assert client.retrieval(**changed(CLASSES, "labels", change)) == client.retrieval(**CLASSES)
 
 
 def test_tensors(client):
@@ -89,6 +94,7 @@ def test_negative_ids_mean_what_the_caller_says(client):
     assert client.retrieval(**job, negative_labels="unlabelled") == client.retrieval(**without_class_0)
 
 
+@pytest.mark.filterwarnings("ignore::scorewire.ScorewireWarning")
 def test_notes(client):
     assert (
         "query_codes: 1 exact zeros"
@@ -98,10 +104,10 @@ def test_notes(client):
     equal = client.retrieval(
         query_codes=np.ones((1000, 16)), gallery_codes=np.ones((1000, 16)), query_labels=labels, gallery_labels=labels
     )
-    assert "gallery_codes look collapsed: 1,000 of 1,000 rows have the same code" in equal.notes
+    assert "gallery_codes look collapsed: 1,000 of 1,000 rows have the same code" in equal.warnings
     assert any("mAP depends on the gallery's order" in note for note in equal.notes)
     stuck = changed(CLASSES, "codes", lambda codes: np.hstack([codes, np.ones((len(codes), 52))]))
-    assert any("52 of 64 bits are the same" in note for note in client.retrieval(**stuck).notes)
+    assert any("52 of 64 bits are the same" in note for note in client.retrieval(**stuck).warnings)
 
 
 @pytest.mark.parametrize(

@@ -55,7 +55,7 @@ def test_what_cannot_be_compared(client):
         ([], "at least two"),
         ([scored(client, 0.2, top_k=5)], "different definitions"),
         ([scored(client, 0.2, queries=199)], "same labels"),
-        ([client.retrieval(**synthetic.retrieval(200, 500, 16, seed=1), per_query=True)], "same queries"),
+        ([client.retrieval(**synthetic.retrieval(200, 500, 16, seed=1), per_query=True)], "same labels"),
         ([client.retrieval(**synthetic.retrieval(200, 500, 16))], "per_query"),
         ([0.5], "not float"),
     ):

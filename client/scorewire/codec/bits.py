@@ -2,10 +2,11 @@
 
 from __future__ import annotations
 
-import contextlib
 import itertools
 import math
+import threading
 from collections.abc import Iterator
+from concurrent.futures import Future
 from typing import Any, Callable
 
 import numpy as np
@@ -64,7 +65,8 @@ class CodePacker:
         if self._graded and not self._signed:
             raise CodecError(
                 f"{self._name} has no negative values and is not all 0 or 1: for sigmoid outputs set a threshold "
-                "(`threshold=0.5`), and for packed bytes say that they are packed (`packed='msb'` or `packed='lsb'`)"
+                "(`threshold=0.5`), and for packed bytes say that they are packed (`packed='msb'` or `packed='lsb'`); "
+                "embeddings go in `query_embeddings`, and a matrix in `scores` or `distances`"
             )
         if self._signed and self._at_threshold:
             return [f"{self._name}: {self._at_threshold:,} exact zeros among signed values count as unset bits"]
@@ -108,14 +110,20 @@ def _blocks(values: NDArray[Any]) -> Iterator[tuple[int, NDArray[Any]]]:
 
 
 def _sum_over_blocks(work: Callable[[int, NDArray[Any]], int], values: NDArray[Any]) -> int:
-    """One core cannot read memory at its full speed, so a large array gets two. The work may be repeated."""
-    if values.nbytes > _SHARED_BYTES:
-        with contextlib.suppress(RuntimeError):  # no thread starts, as when the interpreter is exiting
-            from concurrent.futures import ThreadPoolExecutor
+    """One core cannot read memory at its full speed, so a large array gets two."""
+    if values.nbytes <= _SHARED_BYTES:
+        return sum(itertools.starmap(work, _blocks(values)))
+    blocks = list(_blocks(values))
+    second_half: Future[int] = Future()
 
-            with ThreadPoolExecutor(2) as pool:
-                return sum(pool.map(work, *zip(*_blocks(values))))
-    return sum(itertools.starmap(work, _blocks(values)))
+    def do_second_half() -> None:
+        try:
+            second_half.set_result(sum(itertools.starmap(work, blocks[len(blocks) // 2 :])))
+        except Exception as error:
+            second_half.set_exception(error)
+
+    threading.Thread(target=do_second_half).start()
+    return sum(itertools.starmap(work, blocks[: len(blocks) // 2])) + second_half.result()
 
 
 def _pack_rows(flags: NDArray[np.bool_], out: Packed) -> None:

@@ -22,47 +22,94 @@ if TYPE_CHECKING:
     from scorewire.tabular.table import Table
     from scorewire.views import View
 
-_FORMS = (
+_SOURCES = ("query_codes", "query_embeddings", "scores", "distances")
+_TABLES = ("summary", "cutoffs", "ranks", "radius", "classes", "top", "worst", "comparison")
+
+
+def _files(flag: str, text: str) -> click.Option:
+    return option(flag, multiple=True, metavar="F", help=text)
+
+
+def _one_of(flag: str, names: str, text: str) -> click.Option:
+    return option(flag, type=choice(*names.split()), help=text)
+
+
+_GALLERIES = (
+    _files("--gallery-codes", "Items x bits: one for each method, or one for all."),
+    _files("--gallery-embeddings", "Items x dims: one for each method, or one for all."),
+)
+_METHODS = (
+    _files("--query-codes", "Queries x bits. Repeat it to compare methods."),
+    _files("--query-embeddings", "Queries x dims. Repeat it to compare methods."),
+    *_GALLERIES,
+    _files("--scores", "Queries x gallery, the highest first. Repeat it to compare methods."),
+    _files("--distances", "Queries x gallery, the lowest first."),
+    _files("--reverse-query-codes", "The queries in the other modality, scored as the reverse direction."),
+    _files("--reverse-gallery-codes", "The gallery that those search."),
+    _files("--reverse-query-embeddings", "As --reverse-query-codes."),
+    _files("--reverse-gallery-embeddings", "The gallery that those search."),
+)
+_TRUTH = (
+    _files("--query-labels", "Classes, multi-hot rows or lists. Repeat it for shards, or for each method."),
+    _files("--gallery-labels", "The same for the gallery."),
+    _files("--qrels", "In place of labels: TREC's or BEIR's qrels, or revisitop's gnd."),
+    _files("--query-cameras", "For a re-ID protocol."),
+    _files("--gallery-cameras", "The same for the gallery."),
+    _files("--query-ids", "Restore row order, drop repeats, and match qrels."),
+    _files("--gallery-ids", "The same for the gallery."),
+    _files("--query-names", "Names of the rows, such as their files."),
+    _files("--gallery-names", "The same for the gallery."),
+)
+_RULES = (
+    option("--protocol", metavar="NAME", help="A toolkit's rules, such as fast-reid. `scorewire info` lists them."),
+    _one_of("--similarity", "cosine dot l2", "Of embeddings. [default: cosine]"),
+    option("--top-k", multiple=True, metavar="K[,K...]", help="Cut-offs; the first gives mAP. [default: all]"),
+    _one_of("--ties", "index expected best worst id-descending", "Order of ties. [default: index]"),
+    _one_of("--ap-divisor", "found capped total", "Divisor of AP. [default: found]"),
+    _one_of("--ap-rule", "steps trapezoid", "How AP sums precision. [default: steps]"),
+    _one_of("--precision-rule", "plain clipped", "Whether P@k stops at the last relevant item. [default: plain]"),
+    _one_of("--skip", "none no-relevant no-hit", "Queries to leave out. [default: none]"),
+    _one_of("--average", "query class", "What has equal weight. [default: query]"),
+    _one_of("--radius-average", "per-query pooled non-empty", "Of PR by radius. [default: per-query]"),
+    option("--remove", multiple=True, metavar="A,B", help="Of same-camera, junk-id and equal-id; or none."),
+    option("--min-grade", type=int, metavar="N", help="The lowest grade in --qrels that is relevant. [default: 1]"),
+    option("--graded", is_flag=True, help="Also NDCG, ACG and WAP."),
+    _one_of("--gain", "exponential linear", "Of NDCG. [default: exponential, or linear with --qrels]"),
+    option("--leave-one-out", is_flag=True, help="The queries are the gallery."),
+    option("--both-directions", is_flag=True, help="Also score the gallery against the queries."),
+    _one_of("--negative-labels", "unlabelled class", "What a negative class id means."),
     option("--threshold", type=float, metavar="T", help="A bit is set above this value. [default: 0]"),
-    option("--packed", type=choice("msb", "lsb"), help="Codes are packed bytes: msb as numpy.packbits, lsb as faiss."),
+    _one_of("--packed", "msb lsb", "Codes are packed bytes: msb as numpy.packbits, lsb as faiss."),
     option("--bits", type=int, metavar="N", help="Length of packed codes that do not fill their last byte."),
-    option("--negative-labels", type=choice("unlabelled", "class"), help="What a negative class id means."),
 )
-_ITEMS = option("--items", type=choice("rows", "columns"), help="How matrices lie, where their sizes cannot tell.")
-DATASET_OPTIONS = (
-    option("--query-labels", multiple=True, metavar="F", help="Retrieval."),
-    option("--gallery-labels", multiple=True, metavar="F", help="Retrieval."),
-    option("--gallery-codes", multiple=True, metavar="F", help="Retrieval, if they do not change."),
-    *_FORMS,
-    _ITEMS,
-)
+_ITEMS = _one_of("--items", "rows columns", "How matrices lie, where their sizes cannot tell.")
+DATASET_OPTIONS = (*_TRUTH, *_GALLERIES, *_RULES, _ITEMS)
+
+
+def _rules(**given: Any) -> dict[str, Any]:
+    rules = options.given(**given)
+    if "top_k" in rules:
+        rules["top_k"] = _whole_numbers("--top-k", rules["top_k"])
+    if "remove" in rules:
+        rules["remove"] = split(rules["remove"])
+    return rules
 
 
 @click.command("retrieval")
-@click.option("--query-codes", multiple=True, required=True, metavar="F", help="Repeat it to compare methods.")
-@click.option("--gallery-codes", multiple=True, metavar="F", help="One for each --query-codes, or one for all.")
-@click.option("--query-labels", multiple=True, metavar="F", help="Repeat it for shards, or for each method.")
-@click.option("--gallery-labels", multiple=True, metavar="F", help="Repeat it for shards, or for each method.")
-@click.option("--query-ids", multiple=True, metavar="F", help="Restore row order and drop repeats.")
-@click.option("--gallery-ids", multiple=True, metavar="F", help="The same for the gallery.")
-@click.option("--name", "names", multiple=True, metavar="NAME", help="One for each --query-codes.")
-@click.option("--top-k", multiple=True, metavar="K[,K...]", help="Cut-offs. [default: all]")
-@click.option("--ranks", metavar="1,5,10|all", help="Ranks for P@k and R@k.")
-@click.option("--no-curves", is_flag=True, help="Leave out the PR curves, which need the whole ranking.")
-@click.option("--ties", type=choice("index", "expected", "best", "worst"), help="Order of ties. [default: index]")
-@click.option("--ap-divisor", type=choice("found", "capped", "total"), help="Divisor of AP. [default: found]")
-@click.option("--skip", type=choice("none", "no-relevant", "no-hit"), help="Queries to leave out. [default: none]")
-@click.option("--radius-average", type=choice("per-query", "pooled"), help="Of PR by radius. [default: per-query]")
-@click.option("--graded", is_flag=True, help="Also NDCG, ACG and WAP.")
-@click.option("--gain", type=choice("exponential", "linear"), help="Of NDCG. [default: exponential]")
-@click.option("--leave-one-out", is_flag=True, help="The queries are the gallery.")
+@options.group("methods", options.given, *_METHODS)
+@options.group("truth", options.given, *_TRUTH)
+@click.option("--name", "names", multiple=True, metavar="NAME", help="One for each method.")
+@options.group("rules", _rules, *_RULES)
+@options.group("items", lambda items: items, _ITEMS)
+@click.option("--ranks", multiple=True, metavar="1,5,10|all", help="Ranks for precision, recall and hit rate.")
+@click.option("--no-curves", is_flag=True, help="Leave out the curves, which is faster.")
 @click.option("--per-query", is_flag=True, help="Put each query's values in the JSON.")
+@click.option("--by-class", is_flag=True, help="Also the figures of each class.")
+@click.option("--show-top", type=int, metavar="N", help="Also each query's first N items, and the worst queries.")
 @click.option("--bootstrap", is_flag=True, help="Also an interval for mAP.")
 @options.resampling
-@options.group("forms", options.given, *_FORMS)
-@options.group("items", lambda items: items, _ITEMS)
 @options.recording
-@click.option("--table", "tables", multiple=True, type=choice("summary", "ranks", "radius", "comparison"))
+@click.option("--table", "tables", multiple=True, type=choice(*_TABLES), help="The tables to print.")
 @table_options
 @plot_options
 @options.connection
@@ -70,71 +117,100 @@ def command(
     client: Client,
     output: Output,
     plots: Plots,
-    query_codes: Sequence[str],
-    gallery_codes: Sequence[str],
+    methods: dict[str, Sequence[str]],
+    truth: dict[str, Sequence[str]],
     names: Sequence[str],
-    top_k: Sequence[str],
-    ranks: str | None,
-    no_curves: bool,
+    rules: dict[str, Any],
     items: Any,
+    ranks: Sequence[str],
+    no_curves: bool,
     tables: Sequence[str],
-    forms: dict[str, Any],
     resampling: dict[str, Any],
     recording: dict[str, Any],
     **others: Any,
 ) -> None:
-    """Score retrieval by Hamming distance: mAP, PR curves and more.
+    """Score retrieval from codes, embeddings or a matrix: mAP, hit rates, PR curves and more.
 
-    F is a .npy, .npz, .mat, .pt or text file, `file:key`, or a quoted pattern of shards.
+    F is a .npy, .npz, .mat, .pt, HDF5 or text file, `file:key`, or a quoted pattern of shards.
     """
-    from scorewire.retrieval.files.read import read_retrieval
-
-    methods = _methods(query_codes, gallery_codes, names)
-    several = len(methods) > 1
+    each_method = _methods(methods, names)
+    several = len(each_method) > 1
     if several and "record" in recording:
-        raise InputError("a recorded result is of one method: give --query-codes once")
+        raise InputError("a recorded result is of one method: record each in a command of its own")
     if "comparison" in tables and not several:
-        raise InputError("a comparison needs several methods: repeat --query-codes")
+        raise InputError("a comparison needs several methods: repeat --query-codes, --query-embeddings or --scores")
     if no_curves and not ranks and plots.folder is not None:
         raise InputError("--plot draws the curves, which --no-curves leaves out")
-    kinds = output.tables(tables, ["summary", *["ranks"] * bool(ranks), *["comparison"] * several])
-    files = {name: others.pop(name) or None for name in ("query_labels", "gallery_labels", "query_ids", "gallery_ids")}
-    settings = {**options.given(**others), **forms, **resampling, **recording, "curves": not no_curves}
-    settings["top_k"] = _whole_numbers("--top-k", ",".join(top_k))
-    settings["ranks"] = ranks and ("all" if ranks.lower() == "all" else _whole_numbers("--ranks", ranks))
-    known_rows = None
+    settings = {**options.given(**others), **rules, **resampling, **recording, "curves": not no_curves}
+    if ranks:
+        settings["ranks"] = "all" if ",".join(ranks).lower() == "all" else _whole_numbers("--ranks", ranks)
+    if "classes" in tables:
+        settings["by_class"] = True
+    if "worst" in tables:
+        settings.setdefault("show_top", 1)
+    extras = {"ranks": ranks, "classes": others["by_class"], "top": others["show_top"], "worst": others["show_top"]}
+    kinds = output.tables(tables, ["summary", *(kind for kind in extras if extras[kind]), *["comparison"] * several])
+    reading = {"items": items, **_reading(rules)}
     if "dataset" in recording:
-        stored = client.datasets.get(recording["dataset"])
-        known_rows = stored.queries, stored.gallery
+        stored = client.datasets.get(recording["dataset"]).message
+        reading["known_rows"] = stored.queries, stored.gallery
+        reading["leave_one_out"] |= "leave_one_out" in stored.retrieval.rules
 
     results = []
-    for number, (name, queries, gallery) in enumerate(methods):
+    for number, (name, files) in enumerate(each_method.items()):
         own = {
-            key: paths[number] if several and paths and len(paths) == len(methods) else paths
-            for key, paths in files.items()
+            key: paths[number] if several and len(paths) == len(each_method) else paths for key, paths in truth.items()
         }
-        read = read_retrieval(query_codes=queries, gallery_codes=gallery, items=items, known_rows=known_rows, **own)
+        arrays, notes = _read(files, {**own, **reading})
         with progress(f"Scoring {name}".strip()) as advance:
-            asked = {**settings, "per_query": several or others["per_query"], "name": name, "notes": read.notes}
-            results.append(client.retrieval(**{**read.arrays, **asked}, progress=advance))
+            asked = {**settings, "per_query": several or others["per_query"], "name": name, "notes": notes}
+            results.append(client.retrieval(**{**arrays, **asked}, progress=advance))
     comparison = client.compare(results, **resampling) if several else None
     for result in results if not others["per_query"] else ():
-        for cutoff in result.message.cutoffs:
+        for cutoff in (*result.message.cutoffs, *result.message.reverse.cutoffs):
             cutoff.ClearField("per_query")
     show(output, results, comparison, kinds)
     plots.draw(client, results)
 
 
+def _reading(rules: dict[str, Any]) -> dict[str, Any]:
+    """What the rules say about the arrays to look for in a file that holds several."""
+    protocol = rules.get("protocol", "").lower().replace("_", "-")
+    is_re_id = protocol in ("torchreid", "fast-reid", "market-matlab") or "same-camera" in rules.get("remove", ())
+    return {"leave_one_out": "leave_one_out" in rules, "find_cameras": is_re_id or (False if protocol else None)}
+
+
+def _read(files: dict[str, str], shared: dict[str, Any]) -> tuple[dict[str, Any], list[str]]:
+    from scorewire.codec.names import positions
+    from scorewire.retrieval.files.read import read_retrieval
+
+    reverse = {key.removeprefix("reverse_"): path for key, path in files.items() if key.startswith("reverse_")}
+    forward: dict[str, Any] = {key: path for key, path in files.items() if not key.startswith("reverse_")}
+    read = read_retrieval(**forward, **shared, mapped=True)
+    arrays, notes = dict(read.arrays), list(read.notes)
+    if reverse:
+        other = read_retrieval(**{**reverse, **shared}, mapped=True)
+        notes += [note for note in other.notes if note not in notes]
+        for key in reverse:
+            arrays[f"reverse_{key}"] = other.arrays[key]
+            names = [each.arrays.get(f"{key.partition('_')[0]}_names") for each in (read, other)]
+            if names[0] is not None and names[1] is not None:
+                rows = positions(names[0].tolist(), names[1].tolist())
+                if rows is not None and rows.min() >= 0:
+                    arrays[f"reverse_{key}"] = other.arrays[key][rows]
+    return arrays, notes
+
+
 def claims_dataset(given: dict[str, Any]) -> bool:
-    return "query_labels" in given and "gallery_labels" in given
+    return bool(given.keys() & {"query_labels", "qrels", "gallery_embeddings"})
 
 
 def add_dataset(client: Client, name: str, given: dict[str, Any], sealing: dict[str, Any]) -> tuple[Dataset, list[str]]:
     from scorewire.retrieval.files.read import read_retrieval
 
-    forms = {str(each.name): given.pop(str(each.name), None) for each in _FORMS}
-    read = read_retrieval(**given)
-    return client.datasets.add_retrieval(name, **{**read.arrays, **forms, **sealing}), read.notes
+    rules = _rules(**{str(each.name): given.pop(str(each.name), None) for each in _RULES})
+    read = read_retrieval(**given, **_reading(rules))
+    return client.datasets.add_retrieval(name, **{**read.arrays, **rules, **sealing}), read.notes
 
 
 def show(output: Output, results: list[RetrievalResult], comparison: View | None, kinds: Sequence[str]) -> None:
@@ -143,7 +219,8 @@ def show(output: Output, results: list[RetrievalResult], comparison: View | None
     from scorewire.v1.retrieval_pb2 import RetrievalReport
     from scorewire.views import View
 
-    figure = f"mAP@{results[0].definition.top_k}"
+    summary = results[0].summaries[0]
+    figure = next((each.label for each in summary.figures if each.name == summary.ranked_by), "mAP")
 
     def tables() -> Iterator[Table]:
         for kind in kinds:
@@ -158,16 +235,25 @@ def show(output: Output, results: list[RetrievalResult], comparison: View | None
         )
 
 
-def _methods(queries: Sequence[str], galleries: Sequence[str], names: Sequence[str]) -> list[tuple[str, str, Any]]:
-    if len(galleries) not in (0, 1, len(queries)) or len(names) not in (0, len(queries)):
-        raise InputError(
-            f"there are {len(queries)} --query-codes, {len(galleries)} --gallery-codes and {len(names)} --name: "
-            "give one of each for every method, and shards as one quoted pattern"
-        )
+def _methods(given: dict[str, Sequence[str]], names: Sequence[str]) -> dict[str, dict[str, str]]:
+    """Each method's files, by its name. A gallery that is given once serves all."""
+    sources = [key for key in _SOURCES if key in given]
+    if len(sources) != 1:
+        raise InputError("give one of --query-codes, --query-embeddings, --scores and --distances")
+    count = len(given[sources[0]])
+    for key, values in {**given, "name": names}.items():
+        if len(values) not in (0, count) and not ("gallery" in key and len(values) == 1):
+            first, other = (f"--{each.replace('_', '-')}" for each in (sources[0], key))
+            raise InputError(
+                f"there are {count} {first} and {len(values)} {other}: "
+                "give one of each for every method, and shards as one quoted pattern"
+            )
     if len(set(names)) < len(names):
         raise InputError("two methods have the same --name")
-    each_gallery = galleries if len(galleries) > 1 else [galleries[0] if galleries else None] * len(queries)
-    return list(zip(names or _names_from_paths(queries), queries, each_gallery))
+    return {
+        name: {key: paths[number % len(paths)] for key, paths in given.items()}
+        for number, name in enumerate(names or _names_from_paths(given[sources[0]]))
+    }
 
 
 def _names_from_paths(paths: Sequence[str]) -> list[str]:
@@ -179,7 +265,8 @@ def _names_from_paths(paths: Sequence[str]) -> list[str]:
     return next((names for names in candidates if len(set(names) - {""}) == len(paths)), numbered)
 
 
-def _whole_numbers(option: str, text: str) -> list[int]:
+def _whole_numbers(option: str, texts: Sequence[str]) -> list[int]:
+    text = ",".join(texts)
     parts = split(text.lower()) or []
     # Read as a list, 5,000 would quietly be the cut-offs 5 and 0, and 1,050 would be 1 and 50.
     if not all(re.fullmatch(r"all|0|-?[1-9][0-9]{0,17}", part) for part in parts):

@@ -1,9 +1,10 @@
-"""Labels and ids in the forms that the wire carries."""
+"""Labels, cameras, ids and names in the forms that the wire carries."""
 
 from __future__ import annotations
 
 import bisect
-from typing import Any
+from collections.abc import Set
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -13,37 +14,44 @@ from scorewire.codec import bits
 from scorewire.errors import InputError
 
 _INT32 = 2**31 - 1
+_BLANKS = {"": -2, "nan": -3}
 
 
-def prepare(given: dict[str, Any], negative_labels: str | None) -> dict[str, tuple[NDArray[Any], int]]:
-    """By name: packed multi-hot rows with their number of classes, or class ids with 0."""
+class Labels(NamedTuple):
+    arrays: dict[str, tuple[NDArray[Any], int]]
+    """Packed multi-hot rows with their number of classes, or class ids with 0."""
+    lists: dict[str, list[list[int]]]
+    class_names: list[str]
+    """By id, where the ids were made here."""
+
+
+def prepare(given: dict[str, Any], negative_labels: str | None) -> Labels:
+    if any(_is_lists(value) for value in given.values()):
+        return _numbered_lists(given)
     prepared, classes = {}, {}
     for name, value in given.items():
         labels = rows_of(name, values.array(name, value))
         if labels.ndim == 2:
             prepared[name] = bits.pack_multi_hot(name, values.numbers(name, labels)), labels.shape[1]
         else:
-            classes[name] = labels if labels.dtype.kind == "U" else _whole_numbers(name, labels, "a class id")
-    if any(labels.dtype.kind == "U" for labels in classes.values()):
-        classes = _number_names({name: labels.astype(str) for name, labels in classes.items()}, negative_labels)
-    elif any(labels.max() > _INT32 or labels.min() < -_INT32 for labels in classes.values()):
-        exact = {
-            name: labels.tolist() for name, labels in classes.items()
-        }  # no NumPy type holds every int64 and uint64
-        vocabulary = sorted(set().union(*exact.values()))
-        negatives = bisect.bisect_left(vocabulary, 0)  # which stay negative
-        classes = _numbered(exact, {label: number - negatives for number, label in enumerate(vocabulary)})
-    return {**prepared, **{name: (labels, 0) for name, labels in classes.items()}}
+            classes[name] = labels
+    classes, class_names = _class_ids(classes, "a class id", negative_labels)
+    return Labels({**prepared, **{name: (labels, 0) for name, labels in classes.items()}}, {}, class_names)
 
 
-def prepare_ids(name: str, value: Any) -> NDArray[np.int64]:
-    """Text ids are numbered in their sorted order."""
-    ids = rows_of(name, values.array(name, value))
-    if ids.ndim != 1:
-        raise InputError(f"{name} must have one id a row, but has the shape {ids.shape}")
-    if ids.dtype.kind == "U":
-        return np.unique(ids, return_inverse=True)[1].astype(np.int64)
-    return _whole_numbers(name, ids, "an id").astype(np.int64)
+def prepare_cameras(given: dict[str, Any]) -> dict[str, NDArray[Any]]:
+    return _class_ids({name: _column(name, value, "camera") for name, value in given.items()}, "a camera", "class")[0]
+
+
+def prepare_ids(name: str, value: Any) -> NDArray[np.int64] | list[str]:
+    ids = _column(name, value, "id")
+    return ids.tolist() if ids.dtype.kind == "U" else _whole_numbers(name, ids, "an id").astype(np.int64)
+
+
+def prepare_names(name: str, value: Any) -> list[str]:
+    if isinstance(value, (list, tuple)) and value:  # also of paths
+        return [str(each) for each in value]
+    return _column(name, value, "name").astype(str, copy=False).tolist()
 
 
 def rows_of(name: str, array: NDArray[Any]) -> NDArray[Any]:
@@ -53,6 +61,13 @@ def rows_of(name: str, array: NDArray[Any]) -> NDArray[Any]:
     if not array.size:
         raise InputError(f"{name} is empty: it has the shape {array.shape}")
     return array[:, 0] if array.ndim == 2 and array.shape[1] == 1 else array
+
+
+def _column(name: str, value: Any, what: str) -> NDArray[Any]:
+    array = rows_of(name, values.array(name, value))
+    if array.ndim == 2 and len(array) > 1:
+        raise InputError(f"{name} must have one {what} a row, but has the shape {array.shape}")
+    return array.ravel()
 
 
 def _whole_numbers(name: str, column: NDArray[Any], meaning: str) -> NDArray[Any]:
@@ -67,25 +82,92 @@ def _whole_numbers(name: str, column: NDArray[Any], meaning: str) -> NDArray[Any
     return whole
 
 
-def _number_names(classes: dict[str, NDArray[Any]], negative_labels: str | None) -> dict[str, NDArray[Any]]:
-    """Class names as ids from one vocabulary."""
-    names = {side: labels.tolist() for side, labels in classes.items()}
+def _class_ids(
+    columns: dict[str, NDArray[Any]], meaning: str, negative_labels: str | None
+) -> tuple[dict[str, NDArray[Any]], list[str]]:
+    """32-bit ids from one vocabulary. -1 stays -1, and other negative ids stay negative."""
+    columns = {
+        name: column if column.dtype.kind == "U" else _whole_numbers(name, column, meaning)
+        for name, column in columns.items()
+    }
+    if any(column.dtype.kind == "U" for column in columns.values()):
+        exact = {name: column.astype(str, copy=False).tolist() for name, column in columns.items()}
+        ids = _name_ids(exact, negative_labels)
+    elif any(column.max() > _INT32 or column.min() < -_INT32 for column in columns.values()):
+        exact = {name: column.tolist() for name, column in columns.items()}  # no NumPy type holds int64 and uint64
+        vocabulary = sorted({-1}.union(*exact.values()))
+        negatives = bisect.bisect_left(vocabulary, 0)
+        ids = {label: number - negatives for number, label in enumerate(vocabulary)}
+    else:
+        return columns, []
+    numbered = {name: np.array([ids[label] for label in labels], np.int32) for name, labels in exact.items()}
+    return numbered, _names_of(ids)
+
+
+def _name_ids(names: dict[str, list[str]], negative_labels: str | None) -> dict[Any, int]:
     used = {side: set(labels) for side, labels in names.items()}
-    _refuse_near_misses(used)
-    ids = {name: number for number, name in enumerate(sorted(set().union(*used.values())))}
-    for blank in ids.keys() & {"", "-1", "nan"}:
+    for side, blank in ((side, blank) for side in used for blank in _BLANKS if blank in used[side]):
         if negative_labels is None:
-            side = next(side for side in used if blank in used[side])
             raise InputError(
                 f"{side} has the class {blank!r} in row {names[side].index(blank)} (counting from 0): "
                 "say what it means with `negative_labels='unlabelled'` or `negative_labels='class'`"
             )
-        ids[blank] = -1 - ids[blank]
-    return _numbered(names, ids)
+    return _vocabulary(used, {"-1": -1, **_BLANKS})
 
 
-def _numbered(classes: dict[str, list[Any]], ids: dict[Any, int]) -> dict[str, NDArray[Any]]:
-    return {side: np.array([ids[label] for label in labels], np.int32) for side, labels in classes.items()}
+def _vocabulary(used: dict[str, set[str]], fixed: dict[str, int]) -> dict[Any, int]:
+    """An id for each name. A no-break space, as spreadsheets write them, is a space."""
+    plain = {name: name.replace("\xa0", " ") for name in set().union(*used.values())}
+    _refuse_near_misses({side: {plain[name] for name in names} for side, names in used.items()})
+    ids = {name: number for number, name in enumerate(sorted(set(plain.values()) - fixed.keys()))}
+    return {name: fixed[name] if name in fixed else ids[spelt] for name, spelt in plain.items()}
+
+
+def _names_of(ids: dict[Any, int]) -> list[str]:
+    names = {number: str(label).replace("\xa0", " ") for label, number in ids.items() if number >= 0}
+    return [names[number] for number in range(len(names))]
+
+
+def _is_lists(value: Any) -> bool:
+    """Sets, or lists that cannot be multi-hot rows or one column: of unequal lengths, of names, or of other numbers."""
+    if getattr(value, "dtype", None) == np.dtype(object) and value.ndim == 1:
+        value = list(value)
+    if not isinstance(value, (list, tuple)) or not value or not isinstance(value[0], (Set, list, tuple, np.ndarray)):
+        return False
+    if not all(isinstance(row, (Set, list, tuple)) or np.ndim(row) == 1 for row in value):
+        return False
+    if isinstance(value[0], Set) or len({len(row) for row in value}) > 1:
+        return True
+    # A multi-hot row of three or more repeats a value, which a list of classes does not.
+    distinct = len(value[0]) > 1 and all(len(set(row)) == len(row) for row in value)
+    return distinct and not all(label in (0, 1, -1) for row in value for label in row)
+
+
+def _numbered_lists(given: dict[str, Any]) -> Labels:
+    rows = {name: [_labels_of(name, row) for row in values.listed(_plain(value))] for name, value in given.items()}
+    used = {name: set().union(*each) for name, each in rows.items()}
+    for name in (name for name in used if used[name] & {"-1", *_BLANKS}):
+        raise InputError(f"{name} has a blank or -1 in a list of labels: an item with no label has an empty list")
+    ids = _vocabulary(used, {})
+    lists = {
+        name.replace("labels", "label_lists"): [sorted({ids[label] for label in row}) for row in each]
+        for name, each in rows.items()
+    }
+    return Labels({}, lists, _names_of(ids))
+
+
+def _labels_of(name: str, row: Any) -> set[str]:
+    labels = [_plain(label) for label in values.listed(_plain(row))]
+    if any(not isinstance(label, str) and not (isinstance(label, (int, float)) and label % 1 == 0) for label in labels):
+        raise InputError(f"{name} has the labels {str(labels)[:50]}: a label is a name or a whole number")
+    names = {label if isinstance(label, str) else str(int(label)) for label in labels}
+    if len(labels) > 2 and names <= {"0", "1"}:
+        raise InputError(f"{name} has multi-hot rows, but their lengths differ or the other side has lists of labels")
+    return names
+
+
+def _plain(value: Any) -> Any:
+    return value.tolist() if hasattr(value, "tolist") else value
 
 
 def _refuse_near_misses(used: dict[str, set[str]]) -> None:

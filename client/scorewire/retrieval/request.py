@@ -1,102 +1,182 @@
-"""Codes, labels and ids as the parts of an upload."""
+"""A call's arrays as the parts of an upload."""
 
 from __future__ import annotations
 
+import functools
+import itertools
 from collections.abc import Iterator
 from typing import Any, Callable, NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
 from scorewire import values
 from scorewire.codec import arrays as codec
-from scorewire.codec import bits
+from scorewire.codec import matrices, texts
 from scorewire.codec.chunks import PART_BYTES
 from scorewire.errors import InputError
-from scorewire.retrieval import labels
+from scorewire.retrieval import codes, labels, qrels
+from scorewire.retrieval.matrices import Matrix, checked_shape
 from scorewire.retrieval.options import StoredArrays
 from scorewire.v1 import retrieval_pb2 as pb
 
-NAMES = ("query_codes", "gallery_codes", "query_labels", "gallery_labels", "query_ids", "gallery_ids")
+_SIDES = ("query", "gallery")
+_RANKED_SIDES = (*_SIDES, "reverse_query", "reverse_gallery")
 
 
 class _Array(NamedTuple):
     name: str
-    rows: NDArray[Any]
-    write: Callable[..., None]
-    shape: tuple[int, ...]
+    rows: Any
+    """An array or a list."""
+    write: Callable[[Any, Any], None]
+    bytes: int
 
 
 class Upload:
+    """Everything but a matrix is checked and put in the wire's form at once. Embeddings are not copied."""
+
     def __init__(self, options: StoredArrays) -> None:
         self.notes: list[str] = []
+        self.warnings: list[str] = []
         self._arrays: list[_Array] = []
-        given = {name: value for name in NAMES if (value := options.get(name)) is not None}
-        for name, value in given.items():
-            if name.endswith("codes"):
-                packed, length = self._codes(name, values.numbers(name, value), options)
-                self._arrays.append(_Array(name, packed, codec.write_codes, (length,)))
-            elif name.endswith("ids"):
-                self._arrays.append(_Array(name, labels.prepare_ids(name, value), codec.write_ids, ()))
-        given_labels = {name: value for name, value in given.items() if name.endswith("labels")}
-        for name, (rows, classes) in labels.prepare(given_labels, options.get("negative_labels")).items():
-            self._arrays.append(_Array(name, rows, codec.write_labels, (classes,)))
-        self.bytes = sum(array.rows.nbytes for array in self._arrays)
+        self._given: dict[str, Any] = {name: value for name, value in options.items() if value is not None}
+        for name, value in self._of("codes", _RANKED_SIDES).items():
+            prepared = codes.prepare(name, value, options)
+            self._add(name, prepared.packed, functools.partial(codec.write_codes, length=prepared.length))
+            self.notes += prepared.notes
+            self.warnings += prepared.warnings
+        for name, value in self._of("embeddings", _RANKED_SIDES).items():
+            embeddings = values.numbers(name, value)
+            checked_shape(name, embeddings.shape, "items x dims")
+            self._add(name, embeddings, matrices.write)
+        self._matrix = self._find_matrix()
+        self._add_items(options.get("negative_labels"))
+        is_floats = self._matrix or self._of("embeddings", _RANKED_SIDES)
+        for form in self._given.keys() & {"threshold", "packed", "bits"} if is_floats else ():
+            raise InputError(f"`{form}` is for codes, not for embeddings or a matrix")
 
-    def _codes(self, name: str, codes: NDArray[Any], options: StoredArrays) -> tuple[bits.Packed, int]:
-        if not codes.size:
-            raise InputError(f"{name} is empty: it has the shape {codes.shape}")
-        if codes.ndim != 2 and not (options.get("packed") and codes.ndim == 1):
-            raise InputError(f"{name} must be items x bits, but has the shape {codes.shape}")
-        if options.get("packed"):
-            return _already_packed(name, codes.reshape(len(codes), -1), options)
-        if options.get("bits") not in (None, codes.shape[1]):
-            raise InputError(f"{name} has {codes.shape[1]} bits, not {options.get('bits')}; `bits` is for packed codes")
-        packer = bits.CodePacker(name, options.get("threshold"))
-        packed = packer.pack(codes)
-        self.notes += packer.finish()
-        if codes.dtype == np.int8 and codes[:1000].min() < -120 and codes[:1000].max() > 120:
-            self.notes.append(f"{name} is read as {codes.shape[1]} signed outputs a row; packed bytes need `packed`")
-        return packed, codes.shape[1]
+    @property
+    def has_matrix(self) -> bool:
+        return self._matrix is not None
 
-    def fill(self, message: pb.RetrievalArrays) -> None:
+    @property
+    def is_small(self) -> bool:
+        """It fits in one message."""
+        if self._matrix and self._matrix.is_iterator:
+            return False
+        matrix_bytes = 16 * self._matrix.rows * self._matrix.columns if self._matrix else 0
+        return matrix_bytes + sum(array.bytes for array in self._arrays) <= PART_BYTES
+
+    def keep_a_copy(self) -> None:
+        """Afterwards the caller may change its arrays."""
+        self._arrays = [array._replace(rows=array.rows.copy()) for array in self._arrays]
+        if self._matrix:
+            self._matrix.keep_a_copy()
+
+    def fill(self, message: pb.RetrievalArrays, both_directions: bool) -> None:
         """Everything in one message."""
-        for name, rows, write, shape in self._arrays:
-            write(getattr(message, name), rows, *shape)
+        for name, rows, write, _ in self._arrays:
+            write(getattr(message, name), rows)
+        for name, blocks in self._matrices(both_directions):
+            matrices.write(getattr(message, name), np.concatenate(list(blocks)))
 
-    def parts(self, request_type: Any) -> Iterator[Any]:
-        """Messages of a type that has an `arrays` field."""
-        for name, rows, write, shape in self._arrays:
-            step = max(1, PART_BYTES * len(rows) // max(rows.nbytes, 4 * len(rows)))
+    def parts(self, request_type: Any, lend: bool, both_directions: bool = False) -> Iterator[Any]:
+        """Messages of a type that has an `arrays` field. With `lend`, each must be read before the next is made."""
+        blocks = (
+            _Array(name, block, matrices.write, block.nbytes)
+            for name, each in self._matrices(both_directions)
+            for block in each
+        )
+        for name, rows, write, size in itertools.chain(self._arrays, blocks):
+            is_lent = lend and write is matrices.write
+            step = len(rows) if is_lent else max(1, PART_BYTES * len(rows) // max(size, 4 * len(rows)))
             for start in range(0, len(rows), step):
                 request = request_type()
-                write(getattr(request.arrays, name), rows[start : start + step], *shape)
+                _loan = (matrices.lend if is_lent else write)(getattr(request.arrays, name), rows[start : start + step])
                 yield request
 
     def commit(self) -> pb.RetrievalCommit:
-        return pb.RetrievalCommit(**{f"{array.name.partition('_')[0]}_rows": len(array.rows) for array in self._arrays})
+        """It follows the parts, which count the rows of an iterator."""
+        commit = pb.RetrievalCommit(query_rows=self._matrix.rows if self._matrix else 0)
+        for name, rows, _, _ in self._arrays:
+            side = name.removeprefix("reverse_").partition("_")[0]
+            if name == "qrels":
+                commit.judgements = len(rows)
+            elif side in _SIDES:
+                setattr(commit, f"{side}_rows", len(rows))
+        return commit
+
+    def _of(self, content: str, sides: tuple[str, ...] = _SIDES) -> dict[str, Any]:
+        return {name: self._given[name] for name in (f"{side}_{content}" for side in sides) if name in self._given}
+
+    def _add(self, name: str, rows: Any, write: Callable[[Any, Any], None]) -> None:
+        self._arrays.append(_Array(name, rows, write, rows.nbytes))
+
+    def _add_texts(self, name: str, rows: list[str]) -> None:
+        self._arrays.append(_Array(name, rows, functools.partial(texts.write, name), sum(map(len, rows)) + len(rows)))
+
+    def _add_lists(self, lists: dict[str, list[list[int]]]) -> None:
+        for name, rows in lists.items():
+            if not rows:
+                raise InputError(f"{name} is empty")
+            self._arrays.append(_Array(name, rows, _write_lists, 4 * (len(rows) + sum(map(len, rows)))))
+
+    def _add_items(self, negative_labels: str | None) -> None:
+        for name, value in self._of("ids").items():
+            if isinstance(ids := labels.prepare_ids(name, value), list):
+                self._add_texts(name.replace("ids", "text_ids"), ids)
+            else:
+                self._add(name, ids, codec.write_ids)
+        prepared = labels.prepare(self._of("labels"), negative_labels)
+        cameras = {name: (ids, 0) for name, ids in labels.prepare_cameras(self._of("cameras")).items()}
+        for name, (rows, classes) in {**prepared.arrays, **cameras}.items():
+            self._add(name, rows, functools.partial(codec.write_labels, classes=classes))
+        self._add_lists(prepared.lists)
+        if prepared.class_names:
+            self._add_texts("class_names", prepared.class_names)
+        names = {name: labels.prepare_names(name, value) for name, value in self._of("names").items()}
+        for name, rows in names.items():
+            self._add_texts(name, rows)
+        self._add_judgements(names)
+
+    def _add_judgements(self, names: dict[str, list[str]]) -> None:
+        given = self._given.get("qrels")
+        if qrels.is_gnd(given):
+            if "junk" in self._given:
+                raise InputError("a gnd in `qrels` has its own junk lists: leave out `junk`")
+            self._add_lists(qrels.gnd_lists(given, names))
+        elif given is not None:
+            rows = qrels.judgements(given)
+            self._arrays.append(_Array("qrels", rows, _write_qrels, sum(len(row[0]) + len(row[1]) + 4 for row in rows)))
+            if self._matrix and self._matrix.rows and not self._given.keys() & {"query_ids", "query_names"}:
+                # The server must know how many queries there are before their rows come.
+                self._add("query_ids", np.arange(self._matrix.rows), codec.write_ids)
+        if "junk" in self._given:
+            self._add_lists({"junk": qrels.rows_by_query("junk", self._given["junk"])})
+
+    def _find_matrix(self) -> Matrix | None:
+        found = [Matrix(name, self._given[name]) for name in ("scores", "distances") if name in self._given]
+        if len(found) > 1:
+            raise InputError("give `scores` or `distances`, not both")
+        return found[0] if found else None
+
+    def _matrices(self, both_directions: bool) -> Iterator[tuple[str, Iterator[Any]]]:
+        if self._matrix:
+            if both_directions and self._matrix.is_iterator:
+                raise InputError(
+                    f"`both_directions=True` reads `{self._matrix.name}` twice, so it cannot be an iterator"
+                )
+            yield self._matrix.name, self._matrix.blocks()
+            if both_directions:
+                yield "transposed", self._matrix.transposed_blocks()
 
 
-def _already_packed(name: str, codes: NDArray[Any], options: StoredArrays) -> tuple[bits.Packed, int]:
-    if options.get("packed") not in ("msb", "lsb"):
-        raise InputError(f"packed must be msb (as numpy.packbits) or lsb (as faiss), not {options.get('packed')!r}")
-    if options.get("threshold") is not None:
-        raise InputError("packed codes take no threshold")
-    if codes.dtype.kind == "u" or codes.dtype == np.int8:  # bytes, or wider words
-        order: Any = ">" if options.get("packed") == "msb" else "<"
-        packed = np.ascontiguousarray(codes, codes.dtype.newbyteorder(order)).view(np.uint8)
-    else:  # bytes as text and MATLAB files keep them
-        with np.errstate(invalid="ignore"):
-            packed = codes.astype(np.uint8)
-        if len(wrong := np.argwhere(packed != codes)):
-            raise InputError(
-                f"{name} has {codes[tuple(wrong[0])]} in row {wrong[0, 0]} (counting from 0): "
-                "packed codes are bytes from 0 to 255, or words of an unsigned type"
-            )
-    most = 8 * packed.shape[1]
-    length = (
-        most
-        if options.get("bits") is None
-        else values.whole(f"bits, for the packed {name},", options.get("bits"), most - 7, most)
-    )
-    return bits.checked_packed(name, packed, length, options.get("packed") == "lsb"), length
+def _write_lists(message: Any, rows: list[list[int]]) -> None:
+    message.lengths.extend(map(len, rows))
+    message.values.extend(itertools.chain.from_iterable(rows))
+
+
+def _write_qrels(message: Any, rows: list[qrels.Judgement]) -> None:
+    queries, items, grades = zip(*rows)
+    texts.write("qrels", message.queries, queries)
+    texts.write("qrels", message.items, items)
+    message.grades.extend(grades)

@@ -1,10 +1,15 @@
-"""Stored labels, with optional gallery codes."""
+"""Stored labels or qrels, with whatever else does not change between calls: cameras, ids, names, a gallery, rules."""
 
 from typing import TYPE_CHECKING, Any
 
+import numpy as np
+
+from scorewire.codec import enums
 from scorewire.v1 import retrieval_pb2, store_pb2
 from scorewire_server.errors import InvalidInput
-from scorewire_server.kinds.retrieval.upload import Arrays, Upload
+from scorewire_server.kinds.retrieval import matching, protocols, relevance, rules
+from scorewire_server.kinds.retrieval.arrays import LISTS, Arrays, Reserve, count
+from scorewire_server.kinds.retrieval.upload import MATRICES, SIDES, Sent, Upload
 from scorewire_server.service.call import Call
 from scorewire_server.service.kinds import Contents
 
@@ -13,38 +18,109 @@ if TYPE_CHECKING:
 
 PARTS = ("arrays", "retrieval_commit")
 
+_GALLERIES = ("gallery_codes", "gallery_embeddings")
+_FORMAT_1_RULES = {"negative_labels": "unlabelled"}  # any other meaning was settled before the labels were stored
+_EXTRAS = {
+    "qrels": "qrels",
+    "easy": "a gnd",
+    "query_cameras": "cameras",
+    "gallery_names": "names",
+    "gallery_ids": "ids",
+}
+
 
 class Builder:
     def __init__(self, header: store_pb2.DatasetHeader, call: Call) -> None:
-        self._header, self._upload = header, Upload(call)
+        self._call, self._upload, self._is_sealed = call, Upload(call), header.HasField("sealing")
+        for field, _ in header.retrieval.ListFields():
+            if field.name not in rules.OPTIONS:
+                raise InvalidInput(f"a data set stores rules, and `{field.name}` belongs to a call")
+        self._rules = rules.given(header.retrieval)
+        if header.protocol:
+            self._rules["protocol"] = protocols.canonical(header.protocol)
+        if header.negative_labels:
+            self._rules["negative_labels"] = enums.name_of(retrieval_pb2.NegativeLabels, header.negative_labels)
+        rules.settle({}, self._rules)
 
     def add(self, arrays: retrieval_pb2.RetrievalArrays) -> None:
-        self._upload.add(arrays)
+        for field, part in arrays.ListFields():
+            if field.name in (*MATRICES, "query_codes", "query_embeddings") or field.name.startswith("reverse_"):
+                raise InvalidInput(f"a data set holds no {field.name.replace('_', ' ')}: each call brings its own")
+            self._upload.add(field.name, part)
 
     def finish(self, commit: retrieval_pb2.RetrievalCommit) -> Contents:
-        arrays = self._upload.finish(commit)
-        arrays.require("query_labels", "gallery_labels")
-        if "query_codes" in arrays.values:
-            raise InvalidInput("a data set holds no query codes: each call brings its own")
-        arrays.check_widths("labels")
-        arrays.settle_negative_labels(self._header.negative_labels)
-        rows = {name: len(values) for name, values in arrays.values.items()}
-        return {"widths": arrays.widths, "rows": rows}, arrays.values
+        self._upload.check_commit(commit, 0)
+        sent, _ = self._upload.finish()
+        arrays = Arrays.of(sent, self._call.reserve)
+        if not arrays.size("gallery") and rules.settle({}, self._rules).toolkit.is_own_gallery:
+            self._rules["leave_one_out"] = True
+        description: dict[str, Any] = {"widths": sent.widths, "rows": sent.rows, "rules": self._rules}
+        description["sizes"] = self._check(arrays)
+        description["bytes"] = {key: array.nbytes for key, array in sent.arrays.items()}
+        if "protocol" in self._rules:
+            description["protocol"] = self._rules["protocol"]
+        return description, sent.arrays
+
+    def _check(self, arrays: Arrays) -> list[int]:
+        """Refuse now what would fail in every call. Returns the numbers of queries and items; 0 if calls tell."""
+        settled, reserve = rules.settle({}, self._rules), self._call.reserve
+        if all(name in arrays for name in _GALLERIES):
+            raise InvalidInput("a data set holds `gallery_codes` or `gallery_embeddings`, not both")
+        if "gallery_embeddings" in arrays and not np.isfinite(sums := arrays["gallery_embeddings"].sum(axis=1)).all():
+            row = np.isfinite(sums).argmin()
+            raise InvalidInput(f"gallery_embeddings has a NaN or an infinity in row {row} (counting from 0)")
+        for side in SIDES:
+            repeats = matching.arrange(side, arrays, None, reserve)
+            is_checked = side == "gallery" and any(name in arrays for name in _GALLERIES)
+            if repeats and not is_checked and len(repeats.rows) >= repeats.items:
+                raise repeats.refusal()
+        if settled.leave_one_out:
+            matching.make_queries_the_gallery(arrays)
+        if "qrels" in arrays and not all(arrays.keys(side, "ids", "names") for side in SIDES):
+            raise InvalidInput("a data set with `qrels` needs `query_ids` and `gallery_ids`, or their names")
+        sizes = [arrays.size(side) for side in SIDES]
+        if "easy" in arrays:
+            if self._is_sealed and not sizes[1]:
+                raise InvalidInput("a sealed data set must fix its gallery: add `gallery_names`, one for each item")
+            last = max(int(arrays[name].values.max(initial=0)) for name in LISTS if name in arrays)
+            sizes[0] = sizes[0] or count(arrays["easy"])
+            for side, size in zip(SIDES, (sizes[0], sizes[1] or last + 1), strict=True):
+                arrays.values[f"{side}_rows"] = np.broadcast_to(0, size)
+        relevance.judge(arrays, settled, reserve)
+        if settled.both_directions:
+            relevance.judge(arrays.reversed(), settled, reserve)
+        return sizes
 
 
 def describe(description: dict[str, Any], message: store_pb2.Dataset) -> None:
-    message.queries, message.gallery = description["rows"]["query_labels"], description["rows"]["gallery_labels"]
-    message.contents = f"{message.queries:,} queries, {message.gallery:,} gallery items"
-    if "gallery_codes" in description["widths"]:
-        message.bits = description["widths"]["gallery_codes"]
-        message.contents += f", {message.bits}-bit gallery codes"
+    rows, widths = description["rows"], description["widths"]
+    message.queries, message.gallery = description.get("sizes") or (rows["query_labels"], rows["gallery_labels"])
+    message.protocol = description.get("protocol", "")
+    contents = message.retrieval
+    contents.arrays.extend(sorted(name.replace("text_ids", "ids").replace("label_lists", "labels") for name in rows))
+    contents.rules.update({name: rules.spelt(value) for name, value in description.get("rules", {}).items()})
+    parts = [f"{message.queries:,} queries", *[f"{message.gallery:,} gallery items"] * bool(message.gallery)]
+    if "gallery_codes" in widths:
+        message.bits = widths["gallery_codes"]
+        parts.append(f"{message.bits}-bit gallery codes")
+    if "gallery_embeddings" in widths:
+        contents.dims = widths["gallery_embeddings"]
+        parts.append(f"{contents.dims}-dim gallery embeddings")
+    parts += [words for name, words in _EXTRAS.items() if name in contents.arrays]
+    message.contents = ", ".join([*parts, *[f"protocol {message.protocol}"] * bool(message.protocol)])
 
 
-def supply(dataset: "Stored", arrays: Arrays, leave_one_out: bool, call: Call) -> None:
-    """Add the labels, and the gallery codes where the call has none."""
-    for name, width in dataset.description["widths"].items():
-        if name.endswith("labels") and name in arrays.values:
-            raise InvalidInput(f"the data set {dataset.name!r} supplies {name}, so the call must not")
-        if name not in arrays.values and not (leave_one_out and name == "gallery_codes"):
-            call.reserve(3 * dataset.description["rows"][name] * (width // 8 + 4))
-            arrays.values[name], arrays.widths[name] = dataset.array(name), width
+def stored_rules(dataset: "Stored | None") -> dict[str, Any]:
+    return dataset.description.get("rules", _FORMAT_1_RULES) if dataset else {}
+
+
+def load(dataset: "Stored", galleries: tuple[str, ...], reserve: Reserve) -> Arrays:
+    """Of the gallery's codes and embeddings, only those named are read."""
+    widths = dataset.description["widths"]
+    rows = {
+        name: size for name, size in dataset.description["rows"].items() if name not in {*_GALLERIES} - {*galleries}
+    }
+    pieces = dataset.description.get("bytes") or {name: 3 * rows[name] * (widths[name] // 8 + 4) for name in rows}
+    wanted = {key: size for key, size in pieces.items() if key.partition(".")[0] in rows}
+    reserve(sum(wanted.values()))
+    return Arrays.of(Sent({key: dataset.array(key) for key in wanted}, rows, widths), reserve)

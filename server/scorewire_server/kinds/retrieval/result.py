@@ -1,159 +1,116 @@
-"""Retrieval scores as a result message, with their definition and notes."""
+"""Retrieval scores as a result message."""
 
-import hashlib
-from collections.abc import Iterator
-from functools import lru_cache
+from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
-from scorewire.codec import enums
 from scorewire.v1 import retrieval_pb2 as pb
 from scorewire_server.errors import InvalidInput
-from scorewire_server.kinds.retrieval.upload import SIDES, Arrays
+from scorewire_server.kinds.retrieval import definition, details, digest, notes
+from scorewire_server.kinds.retrieval.direction import Direction
+from scorewire_server.kinds.retrieval.means import CUTOFF_FIELDS, WHOLE_FIELDS, Means
+from scorewire_server.kinds.retrieval.rules import Rules
 from scorewire_server.metrics.resampling import Resampling, mean_terms
-from scorewire_server.metrics.retrieval import diagnostics
 from scorewire_server.metrics.retrieval.scores import Scores
-from scorewire_server.metrics.retrieval.settings import Settings
+from scorewire_server.metrics.retrieval.truth import Labels
 from scorewire_server.service import resampling as intervals
+from scorewire_server.service.kinds import Context
 
-_FIELDS = {"ap": "map", "ap_tie_aware": "map_tie_aware", "precision": "precision_at_k", "recall": "recall_at_k"}
-_UNSENT = ("recall_capped", "hit_rate", "rr")
-_DIVISORS = {"found": "the hits found", "capped": "min(k, relevant items)", "total": "all relevant items"}
-_TIES = {
-    "index": "ties in gallery order",
-    "expected": "the mean over all tie orders",
-    "best": "the best tie order",
-    "worst": "the worst tie order",
-}
-_SKIPS = {
-    "none": "queries with no hit score 0",
-    "no_relevant": "queries with no relevant item left out",
-    "no_hit": "queries with no relevant item left out, and from mAP and WAP those with no hit",
-}
-_SUSPECT_TIE_GAP = 0.01
-_USUAL_RADIUS = 2
+_PER_QUERY_FIELDS = {"hit_rate": "hit", "rr": "reciprocal_rank"}
+_BYTES_PER_VALUE = 40  # a number in a list, in a message and on the wire
+_RSUM_CUTOFFS = (1, 5, 10)
+_STEP = 1 << 20  # values added to a message at once, while no other thread can run
 
 
 def fill(
     result: pb.RetrievalResult,
-    arrays: Arrays,
-    settings: Settings,
+    direction: Direction,
     scores: Scores,
+    options: pb.RetrievalOptions,
+    context: Context,
     resampling: Resampling | None,
-    leave_one_out: bool,
 ) -> None:
-    if settings.skip != "none" and not scores.relevant.any():
+    """All but the summary. The identity holds only the truth so far."""
+    arrays, truth, reserve = direction.arrays, direction.truth, context.call.reserve
+    if not scores.counted.any() and not context.is_sealed:
         raise InvalidInput("no query has a relevant item, so leaving those out leaves nothing to score")
-    result.queries, result.gallery = (len(arrays.values[f"{side}_codes"]) for side in SIDES)
-    result.bits = arrays.widths["query_codes"]
-    for cutoff in scores.cutoffs:
-        figures = {_FIELDS.get(name, name): mean for name, mean in cutoff.means.items() if name not in _UNSENT}
-        if resampling and "map" in figures:
-            low_high = resampling.interval(mean_terms(cutoff.per_query["ap"], cutoff.in_map.astype(np.float64)))
-            figures["map_interval"] = intervals.interval(low_high, resampling)  # type: ignore[assignment]
-        result.cutoffs.add(top_k=cutoff.k, **figures)
-        if cutoff is scores.cutoffs[0]:
-            result.MergeFrom(pb.RetrievalResult(**figures))  # type: ignore[arg-type]
-    if len(settings.ranks):
-        result.pr_by_rank.k.extend(settings.ranks.tolist())
-        result.pr_by_rank.precision.extend(scores.precision_by_rank.tolist())
-        result.pr_by_rank.recall.extend(scores.recall_by_rank.tolist())
-    if scores.balls:
-        result.pr_by_radius.radius.extend(range(result.bits + 1))
-        result.pr_by_radius.precision.extend(scores.balls.precision.tolist())
-        result.pr_by_radius.recall.extend(scores.balls.recall.tolist())
-        result.distances.relevant.extend(scores.balls.relevant_shares.tolist())
-        result.distances.irrelevant.extend(scores.balls.irrelevant_shares.tolist())
-    k = settings.cutoffs[0]
-    choices = (settings.ties, settings.ap_divisor, settings.skip, settings.radius_average, settings.gain)
-    whole = k == result.gallery - leave_one_out
-    result.definition.CopyFrom(_definition(k, whole, *choices, leave_one_out, settings.graded, settings.curves))
-    result.notes.extend(_input_notes(arrays))
-    result.notes.extend(_score_notes(settings, scores))
+    result.name, result.queries, result.gallery = options.name, truth.queries, truth.gallery
+    result.bits, result.dims = (arrays.widths.get(f"query_{source}", 0) for source in ("codes", "embeddings"))
+    result.counted_queries = int(np.count_nonzero(scores.counted))
+    means = Means(direction, scores)
+    _add_figures(result, means, scores, resampling)
+    _add_curves(result, direction.settings.ranks, scores)
+    definition.fill(result.definition, direction, bool(options.ranks))
+    result.identity.truth = digest.of_truth(truth)
+    if options.per_query or context.is_recorded:
+        reserve(_BYTES_PER_VALUE * truth.queries * sum(len(cutoff.per_query) + 3 for cutoff in scores.cutoffs))
+        _add_per_query(result, means, scores)
+        could_be_format_1 = isinstance(truth.relevance, Labels) and not (
+            result.definition.removed or direction.is_reverse
+        )
+        result.labels_digest = digest.of_label_bytes(truth.relevance) if could_be_format_1 else result.identity.truth
+    if options.by_class:
+        details.add_classes(result, direction, means, reserve)
+    if scores.top:
+        details.add_top(result, direction, scores, reserve)
+    result.notes.extend([*arrays.notes, *notes.routine(direction, scores)])
+    result.warnings.extend(notes.warnings(direction, scores))
 
 
-def add_per_query(result: pb.RetrievalResult, scores: Scores) -> None:
-    for message, cutoff in zip(result.cutoffs, scores.cutoffs, strict=True):
-        for name, values in {**cutoff.per_query, "relevant": scores.relevant, "counted": cutoff.in_map}.items():
-            if name not in _UNSENT:
-                getattr(message.per_query, name).extend(values.tolist())
-    result.labels_digest = result.summaries[0].identity.truth
-
-
-def labels_digest(arrays: Arrays) -> str:
-    digest = hashlib.sha256()
-    for side in SIDES:
-        digest.update(np.ascontiguousarray(arrays.values[f"{side}_labels"]).data)
-    return digest.hexdigest()
+def join_directions(result: pb.RetrievalResult, rules: Rules) -> None:
+    reverse, asked = result.reverse, list(rules.top_k)
+    if set(_RSUM_CUTOFFS) <= set(asked):
+        result.rsum = sum(each.cutoffs[asked.index(k)].hit_rate for each in (result, reverse) for k in _RSUM_CUTOFFS)
+    result.notes.extend(f"in reverse: {note}" for note in reverse.notes)
+    result.warnings.extend(f"in reverse: {warning}" for warning in reverse.warnings)
+    reverse.notes.extend(reverse.warnings)
 
 
 def remove_per_query(result: pb.RetrievalResult) -> None:
-    result.ClearField("labels_digest")
-    for cutoff in result.cutoffs:
-        cutoff.ClearField("per_query")
+    for each in [result, result.reverse] if result.HasField("reverse") else [result]:
+        each.ClearField("labels_digest")
+        for cutoff in each.cutoffs:
+            cutoff.ClearField("per_query")
 
 
-@lru_cache
-def _definition(
-    k: int,
-    whole: bool,
-    ties: str,
-    ap_divisor: str,
-    skip: str,
-    radius_average: str,
-    gain: str,
-    leave_one_out: bool,
-    graded: bool,
-    by_radius: bool,
-) -> pb.RetrievalDefinition:
-    parts = [
-        f"mAP@{k}{' (the whole ranking)' if whole else ''} by Hamming distance",
-        f"AP divided by {_DIVISORS[ap_divisor]} ({ap_divisor})",
-        f"{_TIES[ties]} ({ties})",
-        _SKIPS[skip],
-        *(["each query removed from its own ranking"] if leave_one_out else []),
-    ]
-    others = [f"NDCG gain {'g' if gain == 'linear' else '2^g - 1'} for g shared labels"] if graded else []
-    if by_radius:
-        others.append(f"PR by radius {'from pooled counts' if radius_average == 'pooled' else 'averaged per query'}")
-    return pb.RetrievalDefinition(
-        # The first sentence is mAP's alone.
-        text=" ".join(f"{sentence}." for sentence in ["; ".join(parts), *others]),
-        top_k=k,
-        ties=enums.number_of(pb.Ties, ties, "ties"),
-        ap_divisor=enums.number_of(pb.ApDivisor, ap_divisor, "ap_divisor"),
-        skip=enums.number_of(pb.Skip, skip, "skip"),
-        radius_average=enums.number_of(pb.RadiusAverage, radius_average, "radius_average"),
-        gain=enums.number_of(pb.Gain, gain, "gain"),
-        leave_one_out=leave_one_out,
-    )
+def _add_figures(result: pb.RetrievalResult, means: Means, scores: Scores, resampling: Resampling | None) -> None:
+    for cutoff in scores.cutoffs:
+        figures: dict[str, Any] = means.of(cutoff, CUTOFF_FIELDS)
+        if resampling and "map" in figures:
+            low_high = resampling.interval(mean_terms(cutoff.per_query["ap"], means.weights(cutoff.in_map)))
+            figures["map_interval"] = intervals.interval(low_high, resampling)
+        result.cutoffs.add(top_k=cutoff.k, **figures)
+        if cutoff is scores.cutoffs[0]:
+            figures.pop("mrr", None)  # the result's own is that of the whole ranking
+            result.MergeFrom(pb.RetrievalResult(**figures))
+    if scores.whole:
+        result.MergeFrom(pb.RetrievalResult(**means.of(scores.whole, WHOLE_FIELDS)))  # type: ignore[arg-type]
 
 
-def _input_notes(arrays: Arrays) -> Iterator[str]:
-    for side in SIDES:
-        codes, bits = arrays.values[f"{side}_codes"], arrays.widths[f"{side}_codes"]
-        if unlabelled := diagnostics.unlabelled_rows(arrays.values[f"{side}_labels"]):
-            yield f"{side}_labels: {unlabelled:,} of {len(codes):,} rows are unlabelled, and relevant to nothing"
-        if sharing := diagnostics.rows_with_dominant_code(codes):
-            yield f"{side}_codes look collapsed: {sharing:,} of {len(codes):,} rows have the same code"
-        elif constant := diagnostics.constant_bits(codes, bits):
-            yield f"{side}_codes may be collapsing: {constant} of {bits} bits are the same in every row"
+def _add_curves(result: pb.RetrievalResult, ranks: NDArray[Any], scores: Scores) -> None:
+    if len(ranks):
+        by_rank = {"precision": scores.precision_by_rank, "recall": scores.recall_by_rank}
+        _extend(result.pr_by_rank, k=ranks, hit_rate=scores.hit_rate_by_rank, **by_rank)
+    if balls := scores.balls:
+        by_radius = {"precision": balls.precision, "recall": balls.recall, "empty_share": balls.empty_share}
+        _extend(result.pr_by_radius, radius=np.arange(result.bits + 1), **by_radius)
+        _extend(result.distances, relevant=balls.relevant_shares, irrelevant=balls.irrelevant_shares)
+    if scores.distributions:
+        _extend(result.score_shares, **scores.distributions._asdict())
 
 
-def _score_notes(settings: Settings, scores: Scores) -> Iterator[str]:
-    queries, first = len(scores.relevant), scores.cutoffs[0]
-    with_relevant = int(np.count_nonzero(scores.relevant))
-    if with_relevant < queries:
-        fate = "score 0" if settings.skip == "none" else "are left out"
-        yield f"{queries - with_relevant:,} of {queries:,} queries have no relevant item in the gallery, and {fate}"
-    if settings.skip == "no_hit":
-        for cutoff in scores.cutoffs:
-            if no_hit := with_relevant - int(np.count_nonzero(cutoff.in_map)):
-                yield f"{no_hit:,} queries with no hit in the top {cutoff.k:,} are left out of mAP"
-    elif settings.ties == "index" and abs(first.means["ap"] - first.means["ap_tie_aware"]) > _SUSPECT_TIE_GAP:
-        yield (
-            f"mAP depends on the gallery's order: it is {first.means['ap']:.4f} with ties by index, "
-            f"and {first.means['ap_tie_aware']:.4f} over all orders"
-        )
-    if scores.balls and len(empty := scores.balls.empty_share) > _USUAL_RADIUS and empty[_USUAL_RADIUS]:
-        yield f"P@H<={_USUAL_RADIUS}: the ball is empty for {empty[_USUAL_RADIUS]:.1%} of the queries"
+def _add_per_query(result: pb.RetrievalResult, means: Means, scores: Scores) -> None:
+    for message, cutoff in zip(result.cutoffs, scores.cutoffs, strict=True):
+        values = {
+            _PER_QUERY_FIELDS.get(name, name): cutoff.per_query[name] for name in means.names(cutoff, CUTOFF_FIELDS)
+        }
+        if means.is_by_class:
+            values["weight"] = means.weights(cutoff.in_map)
+        _extend(message.per_query, **values, relevant=scores.relevant, counted=cutoff.in_map)
+
+
+def _extend(message: Any, **fields: NDArray[Any]) -> None:
+    for name, values in fields.items():
+        for start in range(0, len(values), _STEP):
+            getattr(message, name).extend(values[start : start + _STEP].tolist())

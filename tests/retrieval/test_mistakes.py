@@ -1,0 +1,83 @@
+"""What looks like a mistake is refused or warned of, and a healthy job is not."""
+
+import numpy as np
+import pytest
+
+from scorewire import InputError, ScorewireWarning, synthetic
+
+pytestmark = pytest.mark.filterwarnings("error::scorewire.ScorewireWarning")
+
+CODES = synthetic.retrieval(100, 1000, 32, classes=10, multi_hot=False)
+FLOATS = synthetic.embeddings(100, 1000, 32, classes=10)
+SIDES = ("query", "gallery")
+RANDOM = np.random.default_rng(0)
+
+
+def as_codes(change, job=CODES, source="codes"):
+    labels = {f"{side}_labels": job[f"{side}_labels"] for side in SIDES}
+    return labels | {f"{side}_codes": change(job[f"{side}_{source}"]) for side in SIDES}
+
+
+def unit(rows):
+    return rows / np.linalg.norm(rows, axis=1, keepdims=True)
+
+
+def from_the_gallery(job, rows):
+    return job | {name.replace("gallery", "query"): job[name][rows] for name in job if name.startswith("gallery")}
+
+
+SQUARE = unit(FLOATS["query_embeddings"]) @ unit(FLOATS["query_embeddings"]).T
+
+
+@pytest.mark.parametrize(
+    ("job", "message"),
+    [
+        (as_codes(np.ones_like), "codes look collapsed"),
+        (FLOATS | {"gallery_embeddings": np.ones((1000, 32))}, "gallery_embeddings look collapsed"),
+        (CODES | {"gallery_labels": RANDOM.permutation(CODES["gallery_labels"])}, "chance level"),
+        (CODES | {"query_labels": RANDOM.permutation(CODES["query_labels"]), "top_k": 100}, "chance level"),
+        (FLOATS | {"gallery_labels": RANDOM.permutation(FLOATS["gallery_labels"])}, "chance level"),
+        ({"distances": SQUARE, "query_labels": FLOATS["query_labels"], "leave_one_out": True}, "not `scores`"),
+        (from_the_gallery(CODES, slice(None)), "queries are also in the gallery"),
+        (from_the_gallery(CODES, slice(50)), "queries are also in the gallery"),
+        (from_the_gallery(CODES, RANDOM.permutation(1000)[:50]), "queries are also in the gallery"),
+        (from_the_gallery(FLOATS, RANDOM.permutation(1000)[:50]), "queries are also in the gallery"),
+        (as_codes(unit, FLOATS, "embeddings"), "rows of length 1.*_embeddings`"),
+        ({"query_codes": SQUARE, "query_labels": FLOATS["query_labels"], "leave_one_out": True}, "as `scores`"),
+    ],
+)
+def test_warnings(client, job, message):
+    with pytest.warns(ScorewireWarning, match=message) as raised:
+        result = client.retrieval(**job)
+    assert result.warnings == [str(each.message) for each in raised] and set(result.warnings) <= set(result.notes)
+
+
+@pytest.mark.parametrize("seed", range(5))
+def test_healthy_jobs_warn_of_nothing(embedded, seed):
+    for job in (
+        synthetic.retrieval(60, 2000, 12, seed=seed),
+        synthetic.retrieval(60, 2000, 16, flipped=0.3, seed=seed) | {"top_k": 100},
+        synthetic.retrieval(30, 500, 64, classes=10, multi_hot=False, flipped=0.005, seed=seed),
+        synthetic.retrieval(30, 500, 16, classes=2, multi_hot=False, flipped=0.1, seed=seed),
+        synthetic.embeddings(64, 2000, 64, classes=200, noise=2, seed=seed),
+        as_codes(np.tanh, synthetic.embeddings(64, 500, 64, classes=10, seed=seed), "embeddings"),
+        as_codes(unit),
+    ):
+        assert embedded.retrieval(**job).warnings == []
+
+
+@pytest.mark.parametrize("dtype", [np.int32, np.int16, np.int8])
+def test_packed_codes_are_not_read_as_signs(client, dtype):
+    job = as_codes(lambda codes: np.packbits(codes > 0, axis=1).view(dtype))
+    for form in (job, as_codes(lambda codes: codes.astype(float), job)):
+        with pytest.raises(InputError, match="look like packed bits.*`packed='msb'`"):
+            client.retrieval(**form)
+    assert client.retrieval(**job, packed="lsb") == client.retrieval(**CODES)
+
+
+def test_class_labels_are_not_ids(client):
+    with pytest.raises(InputError, match=r"`query_ids` has only 10 different values in 100 rows.*class labels"):
+        client.retrieval(**CODES, query_ids=CODES["query_labels"], gallery_ids=CODES["gallery_labels"])
+    fivefold = {name: np.repeat(value, 5, axis=0) for name, value in FLOATS.items() if name.startswith("query")}
+    result = client.retrieval(**FLOATS | fivefold, query_ids=np.arange(500) // 5)
+    assert result.cutoffs == client.retrieval(**FLOATS).cutoffs

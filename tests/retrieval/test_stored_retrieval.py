@@ -1,0 +1,145 @@
+"""A stored data set gives the result of the same arrays inline, or a refusal."""
+
+import itertools
+
+import numpy as np
+import pytest
+
+import scorewire
+from scorewire import InputError, synthetic
+from support.processes import ADMIN_TOKEN, Server, run, run_json
+
+CODES = synthetic.retrieval(30, 200, 16, classes=5, multi_hot=False)
+RE_ID = synthetic.embeddings(30, 200, 16, classes=8, cameras=3)
+LABELS = {name: CODES[name] for name in ("query_labels", "gallery_labels")}
+ORDER = np.random.default_rng(0).permutation(200)
+NAMES = np.array([f"images/{row}.jpg" for row in range(200)])
+SHUFFLED = {"query_codes": CODES["query_codes"], "gallery_codes": CODES["gallery_codes"][ORDER]}
+SCORES = RE_ID["query_embeddings"] @ RE_ID["gallery_embeddings"].T
+IDS = {"query_ids": [f"q{row}" for row in range(30)], "gallery_ids": ORDER + 1000}
+QRELS = {
+    query: {item: 1 + item % 2 for item in IDS["gallery_ids"][RE_ID["gallery_labels"] == label]}
+    for query, label in zip(IDS["query_ids"], RE_ID["query_labels"], strict=True)
+}
+GND = [{"easy": np.flatnonzero(RE_ID["gallery_labels"] == label), "junk": [0]} for label in RE_ID["query_labels"]]
+_numbers = itertools.count()
+
+
+@pytest.fixture(scope="module")
+def store(tmp_path_factory):
+    with scorewire.connect(data_dir=tmp_path_factory.mktemp("store")) as client:
+        yield client
+
+
+def add(client, **contents):
+    return client.datasets.add_retrieval(f"set-{next(_numbers)}", **contents).name
+
+
+def only(job, *starts):
+    return {name: value for name, value in job.items() if name.startswith(starts)}
+
+
+@pytest.mark.parametrize(
+    ("stored", "own"),
+    [
+        (RE_ID | {"query_embeddings": None, "protocol": "torchreid", "top_k": [-1, 3]}, only(RE_ID, "query_e")),
+        (only(RE_ID, "query_l") | {"protocol": "metric-learning"}, only(RE_ID, "query_e")),
+        (only(RE_ID, "query_l") | {"protocol": "metric-learning"}, {"scores": SCORES @ SCORES.T}),
+        (only(RE_ID, "query_l", "gallery_l") | {"both_directions": True}, {"scores": SCORES}),
+        (IDS | {"qrels": QRELS, "protocol": "trec", "min_grade": 2}, {"scores": SCORES}),
+        ({"qrels": GND, "protocol": "revisitop-medium"}, {"scores": SCORES}),
+        ({name: [{label, "all"[: label + 1]} for label in ids] for name, ids in LABELS.items()}, only(CODES, "query_c", "gallery_c")),
+        ({name: ids - 2 for name, ids in LABELS.items()} | {"negative_labels": "class"}, only(CODES, "query_c", "gallery_c")),
+    ],
+)
+def test_stored_is_the_same_as_inline(store, stored, own):
+    stored = {name: value for name, value in stored.items() if value is not None}
+    details = {"per_query": True, "show_top": 2, "by_class": "qrels" not in stored}
+    assert store.retrieval(**own, dataset=add(store, **stored), **details) == store.retrieval(**stored, **own, **details)
+
+
+def test_a_call_overrides_the_stored_rules(store):
+    name = add(store, **only(RE_ID, "gallery", "query_l", "query_c"), protocol="torchreid", ties="worst")
+    described = store.datasets.get(name)
+    assert (described.protocol, described.retrieval.dims, described.retrieval.rules["ties"]) == ("torchreid", 16, "worst")
+    job = {"query_embeddings": RE_ID["query_embeddings"], "dataset": name}
+    assert store.retrieval(**job, similarity="dot").definition.overrides == ["similarity", "ties"]
+    assert store.retrieval(**job, protocol="fast-reid") == store.retrieval(**RE_ID, protocol="fast-reid")
+
+
+@pytest.mark.parametrize(
+    ("stored", "own"),
+    [
+        ({"gallery_names": NAMES}, {"gallery_names": [f"/data/{name}" for name in NAMES[ORDER]]}),
+        ({"gallery_names": NAMES}, {"gallery_ids": NAMES[ORDER]}),
+        ({"gallery_names": NAMES}, {"gallery_ids": ORDER}),
+        ({"gallery_ids": 3 * np.arange(200)}, {"gallery_ids": 3 * ORDER}),
+        ({"gallery_ids": 3 * np.arange(200)}, {"gallery_ids": (3 * ORDER).astype(str)}),
+        ({}, {"gallery_ids": ORDER}),
+    ],
+)
+def test_rows_are_matched_to_the_data_set(store, stored, own):
+    assert store.retrieval(**SHUFFLED, **own, dataset=add(store, **LABELS, **stored)) == store.retrieval(**CODES)
+
+
+@pytest.mark.parametrize(
+    ("stored", "own", "message"),
+    [
+        ({}, {"gallery_ids": 3 * ORDER}, "not its row numbers"),
+        ({}, {"gallery_ids": NAMES[ORDER]}, "not its row numbers"),
+        ({"gallery_ids": 3 * np.arange(200)}, {"gallery_ids": 2 * ORDER}, "that the data set lacks"),
+        ({"gallery_names": NAMES}, {"gallery_names": np.r_[NAMES[ORDER][1:], ["x.jpg"]]}, "such as 'x.jpg'"),
+        ({"gallery_names": NAMES}, {"gallery_names": NAMES[ORDER // 2]}, "covers only 100 of the data set's 200"),
+        ({}, {"gallery_names": ORDER.astype(str)}, "row numbers are shuffled"),
+        ({}, {"qrels": {0: [1]}}, "must not give qrels"),
+    ],
+)
+def test_rows_that_cannot_be_matched_are_refused(store, stored, own, message):
+    with pytest.raises(InputError, match=message):
+        store.retrieval(**SHUFFLED, **own, dataset=add(store, **LABELS, **stored))
+
+
+@pytest.mark.parametrize(
+    ("contents", "message"),
+    [
+        (LABELS | {"gallery_ids": LABELS["gallery_labels"]}, "class labels"),
+        (LABELS | {"protocol": "fast-reid"}, "needs `query_cameras`"),
+        ({"qrels": QRELS}, "needs `query_ids` and `gallery_ids`"),
+        ({"qrels": GND, "protocol": "revisitop-easy", "sealed": True}, "must fix its gallery"),
+        (only(LABELS, "query"), "gallery_labels is missing"),
+    ],
+)
+def test_a_data_set_that_no_call_could_use_is_refused(store, contents, message):
+    with pytest.raises(InputError, match=message):
+        add(store, **contents)
+
+
+def test_shuffled_named_files_match_a_stored_data_set(tmp_path):
+    labels, codes = [], []
+    for side, rows in (("query", np.arange(30)[::-1]), ("gallery", ORDER)):
+        lines = [f"{side}/{row}.jpg {label}" for row, label in enumerate(CODES[f"{side}_labels"])]
+        (tmp_path / f"{side}.txt").write_text("\n".join(lines))
+        lines = [f"{side}/{row}.jpg " + " ".join(map(str, CODES[f"{side}_codes"][row])) for row in rows]
+        (tmp_path / f"{side}_codes.txt").write_text("\n".join(lines))
+        labels += [f"--{side}-labels", tmp_path / f"{side}.txt"]
+        codes += [f"--{side}-codes", tmp_path / f"{side}_codes.txt"]
+    folder = ["--data-dir", tmp_path / "store"]
+    run("dataset", "add", "named", *labels, *folder)
+    stored, inline = run_json("retrieval", *codes, "--dataset", "named", *folder), run_json("retrieval", *codes, *labels)
+    assert stored["summaries"] == inline["summaries"] and stored["map"] > 0.6
+
+
+def test_a_sealed_data_set_tells_nothing_of_its_qrels(tmp_path):
+    with Server("--data-dir", tmp_path, token=ADMIN_TOKEN) as server, server.connect() as admin:
+        secret = QRELS | {"q0": {"secret-item": 1}, "secret-query": {1000: 1}}
+        name = add(admin, **IDS, qrels=secret, protocol="trec", both_directions=True, sealed=True)
+        member = server.connect(token=admin.tokens.add("member"))
+        result = member.retrieval(scores=SCORES[::-1], dataset=name)
+        assert result.warnings == [] and len(result.notes) == 2 and result.reverse.notes == []
+        assert all(round(value, 3) == value for value in result.scalars().values())
+        assert {"ndcg_linear_10", "reverse_map"} <= result.scalars().keys() and result.counted_queries == 0
+        assert len(admin.runs.leaderboard(name).rankings) == 2
+        for own in ({"gallery_ids": ORDER * 2}, {"junk": [[0]] * 30}, {"scores": SCORES[:, 1:]}, {"qrels": QRELS}):
+            with pytest.raises(InputError) as refused:
+                member.retrieval(**{"scores": SCORES, "dataset": name} | own)
+            assert "secret" not in str(refused.value)
