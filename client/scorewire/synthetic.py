@@ -7,6 +7,10 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from scorewire.mot.synthetic import mot_results, mot_truth
+
+__all__ = ["embeddings", "mot_results", "mot_truth", "retrieval", "tracker", "truth"]
+
 
 def retrieval(
     queries: int,

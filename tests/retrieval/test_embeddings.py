@@ -46,7 +46,7 @@ def test_a_re_id_query_worked_by_hand(client):
 def test_codes_follow_the_same_rules(client):
     codes = {"scores": None, "query_codes": np.zeros((1, 7)), "gallery_codes": np.tril(np.ones((7, 7)))}
     from_codes, from_scores = (client.retrieval(**job, protocol="fast-reid") for job in (RE_ID | codes, RE_ID))
-    del (figures := from_codes.scalars())["precision_at_radius_2"]
+    figures = {name: value for name, value in from_codes.scalars().items() if "radius" not in name}
     assert figures == approx(from_scores.scalars())
     assert from_codes.identity.truth == from_scores.identity.truth
 

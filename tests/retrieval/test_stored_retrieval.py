@@ -48,20 +48,32 @@ def only(job, *starts):
         (only(RE_ID, "query_l", "gallery_l") | {"both_directions": True}, {"scores": SCORES}),
         (IDS | {"qrels": QRELS, "protocol": "trec", "min_grade": 2}, {"scores": SCORES}),
         ({"qrels": GND, "protocol": "revisitop-medium"}, {"scores": SCORES}),
-        ({name: [{label, "all"[: label + 1]} for label in ids] for name, ids in LABELS.items()}, only(CODES, "query_c", "gallery_c")),
-        ({name: ids - 2 for name, ids in LABELS.items()} | {"negative_labels": "class"}, only(CODES, "query_c", "gallery_c")),
+        (
+            {name: [{label, "all"[: label + 1]} for label in ids] for name, ids in LABELS.items()},
+            only(CODES, "query_c", "gallery_c"),
+        ),
+        (
+            {name: ids - 2 for name, ids in LABELS.items()} | {"negative_labels": "class"},
+            only(CODES, "query_c", "gallery_c"),
+        ),
     ],
 )
 def test_stored_is_the_same_as_inline(store, stored, own):
     stored = {name: value for name, value in stored.items() if value is not None}
     details = {"per_query": True, "show_top": 2, "by_class": "qrels" not in stored}
-    assert store.retrieval(**own, dataset=add(store, **stored), **details) == store.retrieval(**stored, **own, **details)
+    assert store.retrieval(**own, dataset=add(store, **stored), **details) == store.retrieval(
+        **stored, **own, **details
+    )
 
 
 def test_a_call_overrides_the_stored_rules(store):
     name = add(store, **only(RE_ID, "gallery", "query_l", "query_c"), protocol="torchreid", ties="worst")
     described = store.datasets.get(name)
-    assert (described.protocol, described.retrieval.dims, described.retrieval.rules["ties"]) == ("torchreid", 16, "worst")
+    assert (described.protocol, described.retrieval.dims, described.retrieval.rules["ties"]) == (
+        "torchreid",
+        16,
+        "worst",
+    )
     job = {"query_embeddings": RE_ID["query_embeddings"], "dataset": name}
     assert store.retrieval(**job, similarity="dot").definition.overrides == ["similarity", "ties"]
     assert store.retrieval(**job, protocol="fast-reid") == store.retrieval(**RE_ID, protocol="fast-reid")
@@ -125,7 +137,10 @@ def test_shuffled_named_files_match_a_stored_data_set(tmp_path):
         codes += [f"--{side}-codes", tmp_path / f"{side}_codes.txt"]
     folder = ["--data-dir", tmp_path / "store"]
     run("dataset", "add", "named", *labels, *folder)
-    stored, inline = run_json("retrieval", *codes, "--dataset", "named", *folder), run_json("retrieval", *codes, *labels)
+    stored, inline = (
+        run_json("retrieval", *codes, "--dataset", "named", *folder),
+        run_json("retrieval", *codes, *labels),
+    )
     assert stored["summaries"] == inline["summaries"] and stored["map"] > 0.6
 
 
