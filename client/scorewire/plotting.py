@@ -176,7 +176,7 @@ class PlotCalls(Connected):
         request = _copy(blank, kinds=asked, sequences=[], against="", lines="")
         for name, item in named:
             if isinstance(item, StoredRun):
-                item = self._details(item)
+                item = self.runs._details(item)
             if isinstance(item, RunDetails) and (_STEPS in asked or not (asked or sequences)):
                 _add_run(request, name, item)
             if isinstance(item, Result):
@@ -191,11 +191,6 @@ class PlotCalls(Connected):
         for start in range(0, len(sequences), _SEQUENCES_A_CALL):
             request.sequence, *request.sequences[:] = sequences[start : start + _SEQUENCES_A_CALL]
             yield request
-
-    def _details(self, run: StoredRun) -> RunDetails:
-        """A run from a list or a leaderboard holds neither all its steps nor any curve."""
-        last = max(run.steps, key=lambda step: (not step.superseded, step.step))
-        return self.runs.get(f"{run.author}/{run.name}", last.step, dataset=last.dataset)
 
 
 def request_for(options: PlotOptions) -> plots_pb2.PlotRequest:

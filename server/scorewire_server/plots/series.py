@@ -156,7 +156,10 @@ def _titles(leaders: Sequence[Entry]) -> Iterator[str]:
     """Each group's data set, and what tells it from the other groups on that data set."""
     for leader in leaders:
         peers = [each for each in leaders if each.dataset == leader.dataset]
-        words = differences([each.summary for each in peers])[peers.index(leader)]
+        found = differing([each.summary.identity.rules for each in peers])
+        if len(set(map(tuple, found))) < len(peers):
+            found = differences([each.summary for each in peers])
+        words = found[peers.index(leader)]
         yield ", ".join(filter(None, [printable(leader.dataset), *(text for _, text in words)]))
 
 
