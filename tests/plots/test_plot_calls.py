@@ -65,7 +65,7 @@ def test_results_and_runs_give_the_same_plot_against_a_tag(keeper):
     results = []
     for bits in (16, 32):
         job = {**synthetic.retrieval(20, 200, bits), "tags": {"method": "CSQ"}, "record": f"csq-{bits}"}
-        keeper.retrieval(**{**job, "query_codes": job["query_codes"][::-1]}, step=0)
+        keeper.retrieval(**{**job, **synthetic.retrieval(20, 200, bits, flipped=0.02)}, step=0)
         results.append(keeper.retrieval(**job, step=1))
     options = {"against": "bits", "figures": "precision_at_radius_2", "format": "svg"}
     (image,) = keeper.plot(results, **options)
