@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 
-from scorewire import InputError
+from scorewire import InputError, ScorewireWarning
 from scorewire.readers import read_retrieval, read_tracking
 
 BOX = "1,1,4,4\n"
@@ -146,6 +146,15 @@ def test_names_order_every_file_of_a_side(write, tmp_path):
     }
 
 
+def test_unnamed_labels_between_two_orders(write):
+    with pytest.raises(InputError, match=r"labels\.txt may follow either"):
+        read_retrieval(
+            query_codes=write("codes.txt", "a.jpg 0 1\nb.jpg 1 1\n"),
+            query_cameras=write("cameras.txt", "b.jpg 1\na.jpg 2\n"),
+            query_labels=write("labels.txt", "5\n6\n"),
+        )
+
+
 def test_named_rows_that_a_sampler_repeated_get_ids(write):
     codes = write("codes.txt", "b.jpg 0 1\na.jpg 1 1\nc.jpg 1 0\nb.jpg 0 1\n")
     arrays = read_retrieval(query_codes=codes, query_labels=write("labels.txt", "a.jpg 5\nb.jpg 6\nc.jpg 7\n")).arrays
@@ -162,7 +171,11 @@ def test_a_table_of_scores_is_matched_both_ways(write):
     assert arrays["gallery_names"].tolist() == ["x.jpg", "y.jpg", "z.jpg"]
 
 
-def test_packed_int8_and_a_set_against_itself_are_noted(embedded):
+def test_packed_int8_is_refused_and_a_set_against_itself_warns(embedded):
     codes, labels = np.arange(-128, 128, dtype=np.int8).reshape(-1, 4), np.arange(64) % 2
-    notes = embedded.retrieval(query_codes=codes, gallery_codes=codes, query_labels=labels, gallery_labels=labels).notes
-    assert any("`packed`" in note for note in notes) and any("`leave_one_out" in note for note in notes)
+    job = {"query_codes": codes, "gallery_codes": codes, "query_labels": labels, "gallery_labels": labels}
+    with pytest.raises(InputError, match="`packed='msb'`"):
+        embedded.retrieval(**job)
+    with pytest.warns(ScorewireWarning) as raised:
+        embedded.retrieval(**job, packed="msb")
+    assert any("`leave_one_out" in str(warning.message) for warning in raised)

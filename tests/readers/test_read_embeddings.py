@@ -66,6 +66,15 @@ def test_one_file_is_a_whole_job(file, keys):
     np.testing.assert_equal(swapped.arrays["query_labels"], REID["gallery_labels"])
 
 
+def test_one_tensor_with_the_queries_first():
+    both = RANDOM.normal(size=(10, 3))
+    np.save("all.npy", both)
+    np.savez("truth.npz", **without(REID, "embeddings"))
+    files = read_retrieval(query_embeddings="all.npy", query_labels="truth.npz", gallery_labels="truth.npz")
+    np.testing.assert_equal(files.arrays, {**REID, "query_embeddings": both[:4], "gallery_embeddings": both[4:]})
+    assert "first 4 rows for the queries" in files.notes[-1]
+
+
 def test_matlab_files_of_market():
     distances = RANDOM.random((4, 6))
     keys = dict(zip(list(REID)[2:], ("queryID", "testID", "queryCAM", "testCAM"), strict=True))

@@ -36,8 +36,9 @@ def pair_rows(side: str, inputs: Inputs, arrays: dict[str, Any]) -> list[str]:
     axis = int(side == "gallery")
     outputs = _rows(inputs, [f"{side}_{content}" for content in VECTORS] + list(MATRICES), axis)
     truth, cameras = (_rows(inputs, [f"{side}_{content}"], axis) for content in ("labels", "cameras"))
+    truth, cameras = (truth, cameras) if truth else (cameras, None)
     ids, names = f"{side}_ids", f"{side}_names"
-    named = outputs or truth or cameras
+    named = outputs or truth
     if names in arrays and named:
         cells = arrays[names].tolist()
         named.columns.insert(0, ItemNames("", kind_of(cells[0]), False, cells))
@@ -48,6 +49,11 @@ def pair_rows(side: str, inputs: Inputs, arrays: dict[str, Any]) -> list[str]:
             return []  # The service refuses unequal lengths.
     notes: list[str] = []
     if truth and cameras and len(arrays[truth.arguments[0]]) == len(arrays[cameras.arguments[0]]):
+        if outputs and not truth.columns and _match(cameras, outputs, [], quiet=True) is not None:
+            raise InputError(
+                f"{cameras.files} and {outputs.files} list the items in different orders, and {truth.files} may follow "
+                "either; name its items too"
+            )
         places = _match(cameras, truth, notes, quiet=True)
         if places is not None:
             cameras.take(np.argsort(places), arrays, axis)

@@ -102,6 +102,8 @@ def read_retrieval(
     if judgements and isinstance(judgements.judged, list):
         known.setdefault("query", len(judgements.judged))
     arrays = _join(inputs, known, items, mapped, notes)
+    if not leave_one_out:
+        notes += _split_queries_from_gallery(inputs, arrays, known)
     for side in SIDES:
         notes += pair_rows(side, inputs, arrays)
     notes += _find_in_names(arrays, wanted)
@@ -188,6 +190,23 @@ def _refuse_one_column_for_two(inputs: Inputs, arrays: dict[str, Any], side: str
                 f"{one.file.path}: the same values would be both the labels and the cameras; "
                 "give it a header that says label and camera"
             )
+
+
+def _split_queries_from_gallery(inputs: Inputs, arrays: dict[str, Any], known: dict[str, int]) -> list[str]:
+    """fast-reid keeps one tensor of embeddings, with the queries first. Returns notes."""
+    counts = [len(arrays[name]) if (name := f"{side}_labels") in arrays else known.get(side, 0) for side in SIDES]
+    both = arrays.get("query_embeddings", ())
+    if (
+        len(both) != sum(counts)
+        or not all(counts)
+        or arrays.keys() & {"gallery_embeddings", "query_ids", "query_names"}
+    ):
+        return []
+    shard = inputs["query_embeddings"][0]
+    if shard.item_names:
+        return []
+    arrays["query_embeddings"], arrays["gallery_embeddings"] = both[: counts[0]], both[counts[0] :]
+    return [f"{shard.file.path}: took its first {counts[0]:,} rows for the queries, and the rest for the gallery."]
 
 
 def _find_in_names(arrays: dict[str, Any], wanted: list[Content]) -> list[str]:
