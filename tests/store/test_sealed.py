@@ -91,8 +91,8 @@ def test_a_member_sees_only_rounded_headline_figures(host, kind):
     assert all("sealed" in note or "submissions left" in note for note in given.notes)
     with pytest.raises(InputError, match="cannot be compared"):
         member.compare({"a": given, "b": member.runs.get("mine")})
-    with pytest.raises(InputError):
-        member.plot(given)
+    with pytest.raises(InputError):  # there is no curve to draw
+        member.plot(given, kinds={"tracking": "success", "retrieval": "pr_by_rank", "mot": "hota_by_alpha"}[kind])
     wait_until(lambda: any(event.get("caller") == event.get("dataset") == challenge.name for event in host.events()))
 
 
@@ -105,7 +105,7 @@ def test_a_member_scores_all_of_it_under_its_own_rules(host, kind):
     if predicted := ANSWERS[kind].get("predicted"):
         with pytest.raises(InputError, match="one tracker"):
             challenge.score(predicted=None, trackers={"a": predicted, "b": predicted})
-        with pytest.raises(InputError, match="no results? for"):
+        with pytest.raises(InputError, match=r"no results? for"):
             challenge.score(predicted=dict([next(iter(predicted.items()))]))
     assert challenge.admin.runs.list(challenge.name) == []
     assert "submissions left today: 0" in challenge.score().notes
