@@ -62,6 +62,9 @@ def test_one_file_is_a_whole_job(file, keys):
     np.testing.assert_equal(read_retrieval(query_embeddings=file, find_cameras=False).arrays, without(REID, "cameras"))
     np.testing.assert_equal(read_retrieval(query_embeddings=file, leave_one_out=True).arrays, without(REID, "gallery"))
     assert set(read_retrieval(query_embeddings=file, known_rows=(4, 6)).arrays) == set(list(REID)[:2])
+    assert set(read_retrieval(query_embeddings=named["query_embeddings"], known_rows=(4, 6)).arrays) == {
+        "query_embeddings"
+    }
     swapped = read_retrieval(query_embeddings=named["gallery_embeddings"], gallery_embeddings=named["query_embeddings"])
     np.testing.assert_equal(swapped.arrays["query_labels"], REID["gallery_labels"])
 

@@ -8,7 +8,7 @@ from typing import Any, Literal
 import numpy as np
 
 from scorewire.errors import InputError
-from scorewire.files.arrays import Spec, in_memory, join
+from scorewire.files.arrays import Spec, expand, in_memory, join
 from scorewire.retrieval.files import image_names
 from scorewire.retrieval.files.cells import as_sets
 from scorewire.retrieval.files.checks import align_columns, refuse_stray_column, settle_header
@@ -96,7 +96,14 @@ def read_retrieval(
         wanted += ["labels"] if judgements is None else []
         # Two sources may number their cameras differently, so both sides' are found, or neither.
         wanted += ["cameras"] if find_cameras and query_cameras is None and gallery_cameras is None else []
-    notes = _find_beside(inputs, sides, [*wanted, "names"])
+    # Someone who picks the queries' key may mean a data set's gallery, or to rank codes against themselves.
+    galleries = [
+        content
+        for content in VECTORS
+        if (spec := specs[f"query_{content}"]) is not None
+        and (expand(spec)[0][1] is None or (content == "embeddings" and known_rows is None))
+    ]
+    notes = _find_beside(inputs, sides, [] if leave_one_out else galleries, [*wanted, "names"])
 
     known = dict(zip(SIDES, known_rows or ()))
     if judgements and isinstance(judgements.judged, list):
@@ -115,7 +122,9 @@ def read_retrieval(
     return RetrievalFiles({**arrays, **lists, **runs}, notes)
 
 
-def _find_beside(inputs: Inputs, sides: tuple[str, ...], contents: list[Content]) -> list[str]:
+def _find_beside(
+    inputs: Inputs, sides: tuple[str, ...], galleries: list[Content], contents: list[Content]
+) -> list[str]:
     """Add the arguments that were not given, but that a given file holds too. Returns notes."""
     found: Inputs = {}
 
@@ -126,7 +135,7 @@ def _find_beside(inputs: Inputs, sides: tuple[str, ...], contents: list[Content]
                 inputs[argument] = found[argument] = [shard for shard in shards if shard]
                 return
 
-    for content in VECTORS if "gallery" in sides else ():
+    for content in galleries:
         find(f"gallery_{content}", [f"query_{content}"])
     for side in sides:
         for content in contents:
