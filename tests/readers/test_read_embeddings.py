@@ -117,9 +117,10 @@ def test_listed_paths_may_hold_spaces():
 
 def test_msmt17_lists():
     Path("a.txt").write_text("0000/0000_000_01_0303morning_0015_0.jpg 5\n0001/0001_007_14_0113noon_0200_1_ex.jpg 6\n")
-    arrays = read_retrieval(query_labels="a.txt").arrays
+    arrays = read_retrieval(query_labels="a.txt", find_cameras=True).arrays
     assert arrays["query_labels"].tolist() == [5, 6] and arrays["query_cameras"].tolist() == [1, 14]
     assert read_retrieval(query_cameras="a.txt").arrays["query_cameras"].tolist() == [1, 14]
+    assert "query_cameras" not in read_retrieval(query_labels="a.txt").arrays
     np.save("codes.npy", np.ones((2, 8)))
     assert "query_cameras" not in read_retrieval(query_codes="codes.npy", query_labels="a.txt").arrays
 
@@ -215,7 +216,7 @@ def test_real_files(data):
     market = read_retrieval(query_embeddings=root / "reid_market_sample.mat").arrays
     assert market["gallery_embeddings"].shape == (86, 1536)
     assert market["gallery_names"][0].endswith("0750_c3s2_069603_07.jpg")
-    by_name = read_retrieval(query_labels=f"{root}/reid_market_sample.mat:query_path").arrays
+    by_name = read_retrieval(query_labels=f"{root}/reid_market_sample.mat:query_path", find_cameras=True).arrays
     np.testing.assert_equal(by_name["query_labels"], market["query_labels"])
     np.testing.assert_equal(by_name["query_cameras"], market["query_cameras"] + 1)
     pickled, as_json = (read_retrieval(qrels=root / f"gnd_roxford5k.{suffix}").arrays for suffix in ("pkl", "json"))

@@ -60,7 +60,7 @@ def read_retrieval(
 
     `items` says how matrices lie where their sizes cannot. `known_rows` gives the numbers of queries and gallery
     items, for when the truth is stored elsewhere. With `leave_one_out`, no gallery is looked for. `find_cameras` says
-    whether to look for cameras; by default they are looked for unless there are codes. With `mapped`, large codes and
+    whether to look for cameras; by default, only beside embeddings or a matrix. With `mapped`, large codes and
     embeddings are mapped into memory, which is faster, but the files must not change while the arrays are in use.
 
     >>> import numpy as np, tempfile
@@ -92,7 +92,7 @@ def read_retrieval(
     wanted: list[Content] = ["ids"] if judgements and isinstance(judgements.judged, dict) else []
     if known_rows is None:
         if find_cameras is None:
-            find_cameras = query_codes is None and gallery_codes is None
+            find_cameras = any(name.endswith(("embeddings", *MATRICES)) for name in inputs)
         wanted += ["labels"] if judgements is None else []
         # Two sources may number their cameras differently, so both sides' are found, or neither.
         wanted += ["cameras"] if find_cameras and query_cameras is None and gallery_cameras is None else []
