@@ -7,7 +7,6 @@ from functools import partial
 from pathlib import Path
 
 import numpy as np
-from got10k.utils.metrics import rect_iou
 
 import scorewire
 from benchmarks import got10k_report
@@ -54,21 +53,6 @@ def in_memory(work, clients, predicted, truth):
         compare(f"{work}, {name}", theirs, ours)
 
 
-def live(clients, predicted, truth):
-    frames = list(zip(predicted[:, None], truth[:, None], strict=True))
-    theirs, _ = best(lambda: [rect_iou(*frame) for frame in frames])
-
-    def stream_all(client):
-        with client.tracking_stream(protocol="got10k-ope") as stream:
-            for box, true_box in frames:
-                stream.update("live", predicted=box, truth=true_box)
-            stream.finish()
-
-    for name, client in clients.items():
-        ours, _ = best(partial(stream_all, client))
-        compare(f"One `update` a frame against `rect_iou`, {name}", theirs / len(frames), ours / len(frames))
-
-
 def main():
     with tempfile.TemporaryDirectory() as folder, Server() as server, server.connect() as remote:
         scratch = Path(folder)
@@ -89,4 +73,3 @@ def main():
         clients = {"embedded": scorewire.connect(), "remote": remote}
         in_memory("Arrays to scores", clients, predicted, truth)
         in_memory("The same with fractional boxes", clients, fractional, truth)
-        live(clients, *(np.concatenate(list(boxes.values()))[:50_000] for boxes in (predicted, truth)))

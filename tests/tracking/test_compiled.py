@@ -6,6 +6,8 @@ import sys
 
 import pytest
 
+pytestmark = pytest.mark.lowest
+
 KERNELS = """
 import math
 from scorewire_server.metrics.jit import helper, kernel
@@ -39,7 +41,7 @@ fill = pickle.loads(pickle.dumps(Kernel("toy.kernels", "fill")))
 def run(count):
     values, out = np.arange(6, dtype=np.uint8).reshape(3, 2), np.zeros(3)
     values.flags.writeable = False
-    return fill(Job(values, 2.0, True), out, count), out.tolist()
+    return fill.partial(Job(values, 2.0, True))(out, count), out.tolist()
 
 with ThreadPoolExecutor(3) as threads:
     (answer, out), *others = threads.map(run, [3, np.int32(3), 3])

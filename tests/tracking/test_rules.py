@@ -4,8 +4,12 @@ import numpy as np
 import pytest
 from pytest import approx
 
-from scorewire import InputError, Run, Truth, synthetic
+from scorewire import InputError, Run, ScorewireWarning, Truth, synthetic
 from scorewire.tables import tracking_table
+from scorewire_server.kinds.tracking.limits import PROTOCOL_NAMES
+from scorewire_server.metrics.tracking.protocols import PROTOCOLS
+
+pytestmark = pytest.mark.filterwarnings("error::scorewire.ScorewireWarning")
 
 BOX, HALF, NONE = [10, 10, 20, 20], [10, 10, 20, 10], [0, 0, 0, 0]
 
@@ -149,3 +153,83 @@ def test_a_small_request_with_a_large_answer(remote):
     truth = Truth([BOX], attributes=list("abcdefghijklmn"))
     result = remote.tracking(trackers={str(name): [BOX] for name in range(16)}, truth=truth, protocol="all")
     assert result.message.ByteSize() > 4 << 20 and len(result.protocols[0].trackers) == 16
+
+
+def test_near_twins_are_two_sequences(client):
+    truth = {"a_04-Done": [BOX], "a_04_done": [HALF], "b": [BOX]}
+    result = client.tracking(predicted={"a_04_done": [BOX], "a_04-Done": [BOX], "B": [BOX]}, truth=truth)
+    assert [each.mean_overlap for each in result.sequences] == [1, 0.5, 1]
+    with client.tracking_stream() as stream:
+        for name in truth:
+            stream.add_sequence(name, truth[name])
+        with pytest.raises(InputError, match="could be the sequence 'a_04-Done' or 'a_04_done'"):
+            stream.update("A_04_DONE", BOX)
+        for name in truth:
+            stream.update(name, BOX)
+        assert stream.finish() == result
+
+
+def test_a_result_is_cut_only_below_one_and_a_half_times_its_truth(embedded):
+    assert embedded.tracking(predicted=[BOX] * 29, truth=[BOX] * 20, protocol="otb").frames == 20
+    with pytest.raises(InputError, match=r"30 boxes, but the truth has 20; .* frame rate"):
+        embedded.tracking(predicted=[BOX] * 30, truth=[BOX] * 20, protocol="otb")
+
+
+def written_as(box_format, boxes):
+    start, size = boxes[:, :2], boxes[:, 2:]
+    return np.hstack({"xywh": [start, size], "xyxy": [start, start + size], "cxcywh": [start + size / 2, size]}[box_format])
+
+
+@pytest.mark.parametrize("noise", [0, 0.04])
+@pytest.mark.parametrize("truth_format", ["xywh", "xyxy", "cxcywh"])
+@pytest.mark.parametrize("box_format", ["xywh", "xyxy", "cxcywh"])
+def test_a_format_that_is_not_stated_is_named(embedded, box_format, truth_format, noise):
+    random = np.random.default_rng(0)
+    truth = {name: random.integers(40, 90, (12, 4)).astype(float) for name in "abcde"[: 5 if noise else 1]}
+    job = {
+        "predicted": {name: written_as(box_format, own * random.normal(1, noise, own.shape)) for name, own in truth.items()},
+        "truth": {name: written_as(truth_format, own) for name, own in truth.items()},
+    }
+    right = {"box_format": box_format, "truth_format": truth_format}
+    assert embedded.tracking(**job, **right).mean_overlap > 0.8
+    for option in right:
+        for wrong in {"xywh", "xyxy", "cxcywh"} - {right[option]}:
+            with pytest.raises(InputError, match=f"on them with .*='{box_format}'` and `truth_format='{truth_format}'"):
+                embedded.tracking(**job, **{**right, option: wrong})
+            with pytest.warns(ScorewireWarning, match="first boxes"):
+                embedded.tracking(**job, **{**right, option: wrong}, trust_formats=True)
+
+
+def test_what_else_first_boxes_show(embedded):
+    truth = synthetic.truth(6, 20)
+    odd = {**truth, "sequence-4": written_as("xyxy", truth["sequence-4"])}
+    with pytest.raises(InputError, match="as on sequence-4"):
+        embedded.tracking(predicted=odd, truth=truth)
+    with pytest.raises(InputError, match="fractions of the image"):
+        embedded.tracking(predicted={name: boxes / 2000 for name, boxes in truth.items()}, truth=truth)
+    assert embedded.tracking(predicted=[5, 5, 10, 10], truth=[0, 0, 10, 10]).mean_overlap == 1 / 7
+
+
+def test_missing_absent_flags_are_pointed_out(client):
+    job = {"predicted": [BOX] * 2, "truth": [BOX] * 2}
+    for options in {"protocol": "lasot"}, {"protocol": "pytracking", "benchmark": "LaSOT"}:
+        with pytest.warns(ScorewireWarning, match="uses absent flags, but the truth has none"):
+            assert str(client.tracking(**job, **options).definition).endswith("no absent flags were given")
+    assert "no absent flags" in str(client.tracking(**job, protocol="pysot").definition)
+    flagged = client.tracking(predicted=[BOX] * 2, truth=Truth([BOX] * 2, [0, 0]), protocol="lasot")
+    assert "no absent flags" not in str(flagged.definition)
+
+
+def test_an_error_over_few_frames_shows_its_coverage_and_is_not_ranked(embedded):
+    result = embedded.tracking(trackers={"lost": [BOX] + [NONE] * 3, "steady": [HALF] * 4}, truth={"a": [BOX] * 4})
+    lost = result.trackers["lost"]
+    assert (lost.mean_center_error, lost.error_coverage, lost.sequences["a"].error_is_sparse) == (0, 0.25, True)
+    has_error = ["mean_center_error" in [figure.name for figure in each.figures] for each in result.summaries]
+    assert has_error == [False, True]
+    errors = tracking_table(result, "errors")
+    assert (errors.header[2:], errors.rows[0][2:]) == (["steady", "lost", "lost coverage"], [5, 0, 0.25])
+    assert "error coverage" in str(result.table())
+
+
+def test_the_listed_protocols_are_the_engines():
+    assert tuple(PROTOCOLS) == PROTOCOL_NAMES

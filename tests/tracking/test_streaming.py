@@ -1,13 +1,17 @@
 """Scores do not depend on how frames arrive."""
 
-import threading
+import gc
+import pickle
+import warnings
 
 import numpy as np
 import pytest
 from pytest import approx
 
 import scorewire
-from scorewire import CancelledError, InputError, Run, Truth, synthetic
+from scorewire import CancelledError, InputError, ScorewireWarning, Truth
+from scorewire.readers import read_tracking
+from scorewire_server.metrics.tracking import summary
 from support import slow_tracking
 from support.samples import messy_boxes
 
@@ -56,7 +60,7 @@ def test_a_long_sequence_is_repaired_across_parts(client):
     truth = np.tile(BOX, (50_000, 1))
     predicted = np.full(truth.shape, np.nan)
     predicted[0] = [10, 10, 20, 10]
-    result = client.tracking(predicted=predicted, truth=truth, protocol="lasot")
+    result = client.tracking(predicted=predicted, truth=Truth(truth, np.zeros(50_000)), protocol="lasot")
     assert result.mean_overlap == approx((1 + 0.5 * 49_999) / 50_000)
     assert {count.rule: count.frames for count in result.rules} == {
         "first_frame_replaced": 1,
@@ -117,26 +121,103 @@ def test_what_a_stream_refuses_at_its_end(client):
         client.tracking_stream(protocol="vot")
 
 
-@pytest.mark.parametrize("protocol", ["plain", "lasot", "all"])
-def test_figures_do_not_depend_on_threads(protocol):
-    """Long jobs count their hits on a second thread."""
-    truth = synthetic.truth(3, 60_000)
-    timed = {
-        name: Run(boxes, seconds=np.linspace(0.01, 0.02, len(boxes)))
-        for name, boxes in synthetic.tracker(truth, 0.1).items()
-    }
-    with scorewire.connect(threads=1) as one, scorewire.connect(threads=3) as three:
-        results = [client.tracking(predicted=timed, truth=truth, protocol=protocol) for client in (one, three)]
-    assert results[0] == results[1]
-
-
-def test_threads_that_fail_to_start_change_nothing():
-    truth = synthetic.truth(6, 40_000)
-    job = {"predicted": synthetic.tracker(truth, 0.1), "truth": truth, "protocol": "otb"}
-    with scorewire.connect(threads=1) as one, scorewire.connect(threads=2) as two:
+def outcome(work):
+    with warnings.catch_warnings():
+        warnings.simplefilter("ignore", ScorewireWarning)
         try:
-            threading.stack_size(1 << 46)  # no thread starts, until half of the sequences are done
-            result = two.tracking(**job, progress=lambda done, total: done == 3 and threading.stack_size(0))
-        finally:
-            threading.stack_size(0)
-        assert result == one.tracking(**job)
+            return work()
+        except InputError as refusal:
+            return str(refusal)
+
+
+@pytest.mark.parametrize("protocol", ["plain", "otb", "pysot", "pytracking", "all"])
+@pytest.mark.parametrize(("name", "rows"), [("Tiger1", 354), ("tiger1", 349), ("Tiger1", 20), ("Board", 354)])
+def test_a_stream_and_a_call_agree_under_every_length_rule(embedded, protocol, name, rows):
+    random = np.random.default_rng(rows)
+    truth = random.integers(20, 60, (rows, 4)).astype(float)
+    truth[-2:] = 0  # frames with no target, which a result may lack
+    kinds = set()
+    for length in {1, rows - 5, rows - 3, rows - 2, rows, rows + 1, rows + 5, rows * 3 // 2 - 1, rows * 2}:
+        predicted = np.resize(truth[5 * (length == 349) :], (length, 4)) + random.integers(0, 3, (length, 4))
+        seconds = random.random(length)
+        options = {"protocol": protocol, "allow_incomplete": random.random() < 0.5, "per_frame": True}
+
+        def call(predicted=predicted, seconds=seconds, options=options):
+            return embedded.tracking(predicted=scorewire.Run(predicted, seconds), truth={name: truth}, **options)
+
+        def streamed(predicted=predicted, seconds=seconds, options=options):
+            with embedded.tracking_stream(**options) as stream:
+                stream.add_sequence(name, truth)
+                for part in np.split(np.arange(len(predicted)), np.sort(random.integers(0, len(predicted), 2))):
+                    stream.update(name, predicted[part], seconds=seconds[part])
+                    stream.current()
+                return stream.finish()
+
+        wanted = outcome(call)
+        assert outcome(streamed) == wanted, length
+        kinds.add(type(wanted))
+    assert kinds == {str, scorewire.TrackingResult}
+
+
+def test_tiger1_streamed_after_its_truth(client, data):
+    folder = data / "tracking/otb100"
+    truth = read_tracking(folder / "anno/tiger1.txt", []).truth["tiger1"].boxes
+    predicted = np.loadtxt(folder / "results_txt/ATOM/tiger1.txt", delimiter=",")
+    assert (len(truth), len(predicted)) == (354, 349)
+    with client.tracking_stream(protocol="otb") as stream:
+        stream.add_sequence("Tiger1", truth)
+        stream.update("Tiger1", predicted[:100])
+        first = client.tracking(predicted=predicted[:100], truth=truth[5:105], protocol="otb")
+        assert stream.current().success_auc == first.success_auc
+        stream.update("Tiger1", predicted[100:])
+        assert stream.current().success_auc == stream.finish().success_auc == approx(0.5802, abs=5e-5)
+
+
+@pytest.mark.parametrize("protocol", ["plain", "got10k", "all"])
+def test_running_scores_are_whole_snapshots(client, protocol):
+    random = np.random.default_rng(0)
+    truth = {name: random.integers(20, 60, (12, 4)) for name in "abcd"}
+    described = {"image_size": (99, 99), "absent": np.zeros(12)}
+    snapshots = []
+    with client.tracking_stream(protocol=protocol) as stream:
+        for name in truth:
+            stream.add_sequence(name, truth[name], attributes=["X"] * (name < "c"), **described)
+        for end in range(3, 13, 3):
+            for name in truth:
+                stream.update(name, truth[name][end - 3 : end] + end)
+                snapshots.append(stream.current())
+        final = stream.finish()
+    last, whole, second = ((each.protocols or [each])[0] for each in (snapshots[-1], final, snapshots[1]))
+    assert snapshots[-1].scalars() == approx(final.scalars(), abs=1e-12)
+    assert last.attributes["X"].success_auc == approx(whole.attributes["X"].success_auc, abs=1e-12)
+    assert last.sequences == whole.sequences and last.rules == whole.rules
+    assert [each.name for each in second.sequences] == ["a", "b"] and second.sequences["a"].frames <= 3
+    assert pickle.loads(pickle.dumps(last)) == last and len(last.to_dict()["trackers"][0]["sequences"]) == 4
+
+
+def test_running_scores_cost_only_what_changed(embedded, monkeypatch):
+    built = []
+    pooled_rows = summary.pooled_rows
+    monkeypatch.setattr(summary, "pooled_rows", lambda *given: built.append(len(given[1])) or pooled_rows(*given))
+    with embedded.tracking_stream() as stream:
+        for number in range(50):
+            stream.update(str(number), BOX, BOX)
+            running = stream.current()
+            assert running.sequence_count == number + 1 and running.scalars()["success_auc"] == 1
+    assert built == [1] * 50 and "message" not in vars(running)
+
+
+def test_a_recording_stream_left_without_finish_warns(tmp_path):
+    with scorewire.connect(data_dir=tmp_path) as client:
+        with pytest.warns(ScorewireWarning, match="'left' was not recorded"), client.tracking_stream(record="left"):
+            pass
+        with pytest.warns(ScorewireWarning, match="'lost' was not recorded"):
+            client.tracking_stream(record="lost").update("a", BOX, BOX)
+            gc.collect()
+        with warnings.catch_warnings():
+            warnings.simplefilter("error")
+            with client.tracking_stream(record="kept") as stream:
+                stream.update("a", BOX, BOX)
+                stream.finish()
+            client.tracking_stream().close()
+        assert [run.name for run in client.runs.list()] == ["kept"]

@@ -140,6 +140,7 @@ def test_trackingnet(folder):
         assert {key: tracker[key] for key in expected[name]} == approx(expected[name], abs=1e-9)
 
 
+@pytest.mark.filterwarnings("ignore:the lasot protocol uses absent flags")
 def test_edge_cases(folder, client):
     for name, case in load(folder / "made_up/edge_cases.json")["cases"].items():
         boxes = {key: np.array(case[key], float) for key in ("predicted", "truth")}
