@@ -47,14 +47,21 @@ def test_whatever_moves_a_figure_changes_the_truths_digest(embedded):
         truth = {name: Truth(boxes, absent, image_size=size)}
         return embedded.tracking(predicted=boxes, truth=truth, protocol=protocol).identity.truth
 
-    changes = [{}, {"name": "b"}, {"boxes": moved}, {"boxes": boxes[::-1]}, {"absent": FLAGS[::-1]}, {"size": (640, 99)}]
+    changes = [
+        {},
+        {"name": "b"},
+        {"boxes": moved},
+        {"boxes": boxes[::-1]},
+        {"absent": FLAGS[::-1]},
+        {"size": (640, 99)},
+    ]
     assert len({digest(**change) for change in changes}) == len(changes)
     assert digest(protocol="otb") == digest(protocol="otb", absent=None, size=None)
 
 
 def test_the_digest_is_the_one_that_stored_runs_have(embedded):
     truth = Truth([[1, 2, 3, 4], [np.nan, -0.0, 0.1, 5]], absent=[0, 1])
-    assert embedded.tracking(predicted=truth.boxes, truth=truth).identity.truth[:16] == "PINNED"
+    assert embedded.tracking(predicted=truth.boxes, truth=truth).identity.truth[:16] == "bbe0ce8277067cbb"
 
 
 def test_only_whole_runs_rank_together(store):
@@ -111,7 +118,7 @@ def test_no_refusal_on_a_sealed_data_set_depends_on_its_boxes(team_server):
     with team_server.connect(token=ADMIN_TOKEN) as admin:
         for name, truth in truths.items():
             admin.datasets.add_tracking(name, truth={"a": truth}, protocol="otb", sealed=True)
-        with team_server.connect(token=admin.tokens.add("member").secret) as member:
+        with team_server.connect(token=admin.tokens.add("member")) as member:
             for refused in [box] * 2, Run([box] * 2, start=1), [Run([box] * 3, kind="tre")], [box] * 5:
                 messages = set()
                 for name in truths:

@@ -177,7 +177,9 @@ def test_a_result_is_cut_only_below_one_and_a_half_times_its_truth(embedded):
 
 def written_as(box_format, boxes):
     start, size = boxes[:, :2], boxes[:, 2:]
-    return np.hstack({"xywh": [start, size], "xyxy": [start, start + size], "cxcywh": [start + size / 2, size]}[box_format])
+    return np.hstack(
+        {"xywh": [start, size], "xyxy": [start, start + size], "cxcywh": [start + size / 2, size]}[box_format]
+    )
 
 
 @pytest.mark.parametrize("noise", [0, 0.04])
@@ -187,7 +189,9 @@ def test_a_format_that_is_not_stated_is_named(embedded, box_format, truth_format
     random = np.random.default_rng(0)
     truth = {name: random.integers(40, 90, (12, 4)).astype(float) for name in "abcde"[: 5 if noise else 1]}
     job = {
-        "predicted": {name: written_as(box_format, own * random.normal(1, noise, own.shape)) for name, own in truth.items()},
+        "predicted": {
+            name: written_as(box_format, own * random.normal(1, noise, own.shape)) for name, own in truth.items()
+        },
         "truth": {name: written_as(truth_format, own) for name, own in truth.items()},
     }
     right = {"box_format": box_format, "truth_format": truth_format}
@@ -197,7 +201,7 @@ def test_a_format_that_is_not_stated_is_named(embedded, box_format, truth_format
             with pytest.raises(InputError, match=f"on them with .*='{box_format}'` and `truth_format='{truth_format}'"):
                 embedded.tracking(**job, **{**right, option: wrong})
             with pytest.warns(ScorewireWarning, match="first boxes"):
-                embedded.tracking(**job, **{**right, option: wrong}, trust_formats=True)
+                embedded.tracking(**job, **{**right, option: wrong}, protocol="otb", trust_formats=True)
 
 
 def test_what_else_first_boxes_show(embedded):

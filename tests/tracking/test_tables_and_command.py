@@ -19,7 +19,9 @@ BOX, HALF = [10, 10, 20, 20], [10, 10, 20, 10]
 def files(tmp_path_factory):
     folder = tmp_path_factory.mktemp("boxes")
     corners = {name: np.hstack([boxes[:, :2], boxes[:, :2] + boxes[:, 2:]]) for name, boxes in TRUTH.items()}
-    trackers = {f"results/{name}": synthetic.tracker(TRUTH, noise) for name, noise in (("A", 0.05), ("B", 0.1), ("C", 0.2))}
+    trackers = {
+        f"results/{name}": synthetic.tracker(TRUTH, noise) for name, noise in (("A", 0.05), ("B", 0.1), ("C", 0.2))
+    }
     for name, sequences in {"truth": TRUTH, "corners": corners, "cornered": corners, **trackers}.items():
         (folder / name).mkdir(parents=True)
         for sequence, boxes in sequences.items():

@@ -81,6 +81,7 @@ def command(
 ) -> None:
     """Score trackers against the truth: success, precision and more, under any toolkit's rules."""
     from scorewire.tracking.files.read import read_tracking
+    from scorewire.tracking.sequences import Names
 
     if bool(truth) == ("dataset" in recording):
         raise InputError("give either --truth or --dataset")
@@ -102,8 +103,9 @@ def command(
     )
     if files.truth_is_folder and "protocol" not in settings:
         raise InputError(missing_protocol(files.likely_protocol))
+    plotted = plots.sequences and Names(files.selected).choose(None if plots.sequences == ["all"] else plots.sequences)
     keeps_frames = others["per_frame"] or "frames" in tables
-    plots_frames = plots.sequences or (plots.folder and len(files.selected) == 1 and not (stored and stored.sealing))
+    plots_frames = plotted or (plots.folder and len(files.selected) == 1 and not (stored and stored.sealing))
     with progress("Scoring") as advance:
         result = client.tracking(
             trackers=files.trackers,
@@ -114,8 +116,8 @@ def command(
             **{"benchmark": files.benchmark, **settings, "per_frame": bool(keeps_frames or plots_frames)},
         )
     shown = _without_frames(result) if plots_frames and output.as_json and not keeps_frames else result
-    show(output, shown, tables, figure, by_sequence=bool(plots.sequences))
-    plots.draw(client, result, **({"sequence": files.selected} if plots.sequences == ["all"] else {}))
+    show(output, shown, tables, figure, by_sequence=bool(plotted))
+    plots.draw(client, result, sequence=plotted)
 
 
 def _names(given: Sequence[str]) -> list[str] | None:

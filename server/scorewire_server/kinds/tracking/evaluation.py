@@ -99,9 +99,9 @@ class Evaluation:
             raise InvalidInput("there are no predicted boxes to score")
         for name in self._upload.sequences:
             self._close(name)
+        self._check_formats(result)
         sequences = list(self._upload.sequences.values())
         self._on_each(lambda engine: engine.check_coverage(sequences, self._step))
-        self._check_formats(result)
         if (self._options.HasField("bootstrap") or self._options.compare) and len(sequences) < _FEW:
             self._notes.append(f"intervals and p-values resample sequences, and mean little with fewer than {_FEW}")
         for engine, part in self._parts(result):
@@ -134,6 +134,8 @@ class Evaluation:
         for tracker, by_sequence in self._engines[0].runs.items():
             first_runs = [by_sequence[name][min(by_sequence[name])] for name in sorted(by_sequence)]
             if finding := formats.misreading(first_runs):
+                if self._dataset:
+                    finding += " (a data set's format is stated when it is added)"
                 if not (self._is_sealed or self._options.trust_formats):
                     raise InvalidInput(f"{tracker}: {finding}; if the formats are right, give `trust_formats=True`")
                 result.warnings.append(f"{tracker}: {finding}")
