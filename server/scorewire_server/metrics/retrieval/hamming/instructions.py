@@ -11,7 +11,13 @@ from numba.core import cgutils
 from numba.core.registry import cpu_target
 
 from scorewire_server.metrics.jit import operation, splat
-from scorewire_server.metrics.retrieval.hamming.layout import ADDED_AT_ONCE, ADDER_LEVELS, STRIPE_WORDS
+from scorewire_server.metrics.retrieval.hamming.layout import (
+    ADDED_AT_ONCE,
+    ADDER_LEVELS,
+    FEWEST_DIGITS,
+    STRIPE_WORDS,
+    STRIPES_AT_ONCE,
+)
 
 _I8, _I32, _I64 = ir.IntType(8), ir.IntType(32), ir.IntType(64)
 _STRIPE = ir.VectorType(_I64, STRIPE_WORDS)
@@ -19,7 +25,7 @@ _SLOW_PEXT = ("bdver4", "znver1", "znver2")  # these CPUs take hundreds of cycle
 
 
 class _Planes:
-    """One stripe of each of several planes, which lie `step` words apart."""
+    """Stripes that lie `step` words apart."""
 
     def __init__(self, builder: Any, first: Any, step: Any = _I64(STRIPE_WORDS)) -> None:  # noqa: B008
         self._builder, self._first, self._step = builder, first, step
@@ -40,11 +46,25 @@ def _call(builder: Any, name: str, *arguments: Any) -> Any:
     return builder.call(cgutils.get_or_insert_function(builder.module, signature, name), arguments)
 
 
-def _add(builder: Any, kept: Any, one: Any, two: Any) -> Any:
-    """A full adder: add two stripes to the one stored at `kept`, and give the carry."""
-    odd, old = builder.xor(one, two), builder.load(kept)
-    builder.store(builder.xor(odd, old), kept)
-    return builder.or_(builder.and_(one, two), builder.and_(odd, old))
+def _has(feature: str) -> bool:
+    _, cpu, features = cpu_target.target_context.codegen().magic_tuple()
+    return f"+{feature}" in features.split(",") and not (feature == "bmi2" and cpu in _SLOW_PEXT)
+
+
+def _add(builder: Any, one: Any, two: Any, three: Any) -> tuple[Any, Any]:
+    """A full adder: the sum's digit and its carry."""
+    if _has("avx512f"):  # LLVM would spend four instructions where two truth tables do
+        tables = (_call(builder, "llvm.x86.avx512.pternlog.q.512", one, two, three, _I32(t)) for t in (0x96, 0xE8))
+        return next(tables), next(tables)
+    odd = builder.xor(one, two)
+    return builder.xor(odd, three), builder.or_(builder.and_(one, two), builder.and_(odd, three))
+
+
+def _add_into(builder: Any, variable: Any, one: Any, two: Any) -> Any:
+    """Add two stripes to a variable, and give the carry."""
+    digit, carry = _add(builder, one, two, builder.load(variable))
+    builder.store(digit, variable)
+    return carry
 
 
 def _digit(builder: Any, number: Any, digit: Any) -> Any:
@@ -58,7 +78,7 @@ def add_up(builder: Any, stripe: Any, addend: Any, digits: Any, *rest: Any) -> N
     planes, rounds, flip, offset, out, step = rest
     number, total = _Planes(builder, builder.gep(stripe, [addend])), _Planes(builder, out, step)
     # Twice the sum goes in from digit 1 on. The lower digits stay in registers, and the higher in `out`.
-    low = [cgutils.alloca_once_value(builder, number[digit]) for digit in range(ADDER_LEVELS + 2)]
+    low = [cgutils.alloca_once_value(builder, number[digit]) for digit in range(FEWEST_DIGITS)]
     with cgutils.for_range(builder, digits, start=_I64(len(low))) as digit:
         total[digit.index] = number[digit.index]
 
@@ -67,21 +87,22 @@ def add_up(builder: Any, stripe: Any, addend: Any, digits: Any, *rest: Any) -> N
         if level == 0:
             return _Planes(builder, builder.gep(stripe, [builder.load(builder.gep(listed, [_I64(first)]))]))[0]
         one, two = add_tree(listed, first, level - 1), add_tree(listed, first + (1 << level - 1), level - 1)
-        return _add(builder, low[level], one, two)
+        return _add_into(builder, low[level], one, two)
 
     with cgutils.for_range(builder, rounds) as turn:
         carried = add_tree(builder.gep(planes, [builder.mul(turn.index, _I64(ADDED_AT_ONCE))]), 0, ADDER_LEVELS)
-        carry = cgutils.alloca_once_value(builder, _add(builder, low[-1], carried, _STRIPE(None)))
+        for variable in low[ADDER_LEVELS + 1 :]:
+            carried = _add_into(builder, variable, carried, _STRIPE(None))
+        carry = cgutils.alloca_once_value(builder, carried)
         with cgutils.for_range(builder, digits, start=_I64(len(low))) as digit:
-            kept, carried = total[digit.index], builder.load(carry)
-            total[digit.index] = builder.xor(kept, carried)
-            builder.store(builder.and_(kept, carried), carry)
+            total[digit.index], carried = _add(builder, total[digit.index], builder.load(carry), _STRIPE(None))
+            builder.store(carried, carry)
 
     carry, flips = cgutils.alloca_once_value(builder, _STRIPE(None)), splat(builder, flip, _STRIPE)
 
     def finish(digit: Any, value: Any) -> None:
-        carried = _add(builder, carry, builder.xor(value, flips), _digit(builder, offset, digit))
-        total[digit] = builder.load(carry)
+        addends = builder.xor(value, flips), _digit(builder, offset, digit), builder.load(carry)
+        total[digit], carried = _add(builder, *addends)
         builder.store(carried, carry)
 
     for index, kept in enumerate(low):
@@ -94,17 +115,20 @@ def add_up(builder: Any, stripe: Any, addend: Any, digits: Any, *rest: Any) -> N
 def at_most(builder: Any, numbers: Any, digits: Any, words: Any, bound: Any, live: Any, out: Any) -> Any:
     """Mark in `out` the live items whose number is at most a bound, and count them."""
     counts = cgutils.alloca_once_value(builder, _STRIPE(None))
-    with cgutils.for_range_slice(builder, _I64(0), words, _I64(STRIPE_WORDS)) as (word, _):
-        number, above = _Planes(builder, builder.gep(numbers, [word]), words), cgutils.alloca_once(builder, _STRIPE)
-        builder.store(_STRIPE(None), above)
+    with cgutils.for_range_slice(builder, _I64(0), words, _I64(STRIPES_AT_ONCE * STRIPE_WORDS)) as (word, _):
+        above = [cgutils.alloca_once_value(builder, _STRIPE(None)) for _ in range(STRIPES_AT_ONCE)]
         with cgutils.for_range(builder, digits) as digit:
-            # The carry out of the number plus the inverse of the bound.
-            builder.store(
-                _add(builder, above, number[digit.index], _digit(builder, builder.not_(bound), digit.index)), above
+            # A number is above the bound if adding the bound's inverse to it carries out of the last digit.
+            plane = _Planes(builder, builder.gep(numbers, [builder.add(word, builder.mul(digit.index, words))]))
+            inverse = _digit(builder, builder.not_(bound), digit.index)
+            for stripe, carry in enumerate(above):
+                builder.store(_add(builder, plane[stripe], inverse, builder.load(carry))[1], carry)
+        for stripe, carry in enumerate(above):
+            marked = builder.and_(
+                builder.not_(builder.load(carry)), _Planes(builder, builder.gep(live, [word]))[stripe]
             )
-        marked = builder.and_(builder.not_(builder.load(above)), _Planes(builder, builder.gep(live, [word]))[0])
-        _Planes(builder, builder.gep(out, [word]))[0] = marked
-        builder.store(builder.add(builder.load(counts), _call(builder, "llvm.ctpop.v8i64", marked)), counts)
+            _Planes(builder, builder.gep(out, [word]))[stripe] = marked
+            builder.store(builder.add(builder.load(counts), _call(builder, "llvm.ctpop.v8i64", marked)), counts)
     total = _I64(0)
     for lane in range(STRIPE_WORDS):
         total = builder.add(total, builder.extract_element(builder.load(counts), _I32(lane)))
@@ -128,8 +152,7 @@ def count(builder: Any, word: Any) -> Any:
 @operation(types.int64)
 def extract(builder: Any, word: Any, mask: Any) -> Any:
     """The bits of a word that a mask picks, side by side at its low end."""
-    _, cpu, features = cpu_target.target_context.codegen().magic_tuple()
-    if "+bmi2" in features and cpu not in _SLOW_PEXT:
+    if _has("bmi2"):
         return _call(builder, "llvm.x86.bmi.pext.64", word, mask)
     # In round r, a bit moves down by 2^r if digit r of the number of unpicked bits below it is set.
     word, unpicked = builder.and_(word, mask), builder.shl(builder.not_(mask), _I64(1))
@@ -145,24 +168,24 @@ def extract(builder: Any, word: Any, mask: Any) -> Any:
     return word
 
 
-def _bytes(builder: Any, array: Any, byte: Any, kind: Any) -> Any:
-    return builder.bitcast(builder.gep(builder.bitcast(array, _I8.as_pointer()), [byte]), kind.as_pointer())
+@operation(types.none)
+def put_bits(builder: Any, array: Any, word: Any, shift: Any, bits: Any) -> None:
+    """Set some bits of an array, from a bit of one word on. They may run over into the next word."""
+    overflow = builder.lshr(builder.lshr(bits, _I64(1)), builder.xor(shift, _I64(63)))
+    for index, part in ((word, builder.shl(bits, shift)), (builder.add(word, _I64(1)), overflow)):
+        address = builder.gep(array, [index])
+        builder.store(builder.or_(builder.load(address), part), address)
+
+
+@operation(types.int64)
+def word_at(builder: Any, array: Any, index: Any) -> Any:
+    """An entry by its flat index."""
+    return builder.load(builder.gep(array, [index]))
 
 
 @operation(types.int64)
 def byte_at(builder: Any, array: Any, byte: Any) -> Any:
-    return builder.zext(builder.load(_bytes(builder, array, byte, _I8)), _I64)
-
-
-@operation(types.int64)
-def word_at(builder: Any, array: Any, byte: Any) -> Any:
-    """The word that starts at any byte."""
-    return builder.load(_bytes(builder, array, byte, _I64), align=1)
-
-
-@operation(types.none)
-def put_word(builder: Any, array: Any, byte: Any, word: Any) -> None:
-    builder.store(word, _bytes(builder, array, byte, _I64), align=1)
+    return builder.zext(builder.load(builder.gep(builder.bitcast(array, _I8.as_pointer()), [byte])), _I64)
 
 
 @operation(types.none)

@@ -14,7 +14,6 @@ from scorewire_server.metrics.retrieval.arrays import Bytes, Integers, Ranks
 from scorewire_server.metrics.retrieval.hamming import instructions as cpu
 from scorewire_server.metrics.retrieval.hamming.layout import STRIPE_WORDS, Found, Gallery, Goal, Marks, Probes, Scratch
 
-_STEP = 56  # the bits that fit a word wherever in a byte they start
 _at = np.uint64  # an unsigned index spares numba's test for a negative one
 _SET_BITS = np.array(
     [[bit for bit in range(8) if byte >> bit & 1] + [0] * (8 - byte.bit_count()) for byte in range(256)]
@@ -78,8 +77,13 @@ def rank(gallery: Gallery, probes: Probes, marks: Marks, goal: Goal, scratch: Sc
         for plane in range(marked):
             for word in range(words):
                 planes[_at(used + plane), word] = marks.planes[query, plane, word]
-        source, target = scratch.sorting[0], scratch.sorting[1]
-        _append(planes[: used + marked], chosen, zero, gallery.size, source, zero)
+        source, target = planes[: used + marked], scratch.sorting[: used + marked]
+        if items < gallery.size:
+            _clear(target, zero, items)
+            _append(source, chosen, gallery.size, scratch.busy_words, target, zero)
+            source, target = target, source
+        for plane in range(len(source)):
+            source[plane, items >> 6] &= (1 << (items & 63)) - 1
 
         # Each digit, from the lowest, splits the later planes in two, and with them every group so far.
         sizes = found.sizes[query]
@@ -92,9 +96,8 @@ def rank(gallery: Gallery, probes: Probes, marks: Marks, goal: Goal, scratch: Sc
                 sizes[group] -= moved
                 sizes[group + (1 << digit)] = moved
             if 0 < ones < items:
-                later = source[digit + 1 : used + marked]
-                _append(later, key, ~zero, items, target[digit + 1 :], zero)
-                _append(later, key, zero, items, target[digit + 1 :], items - ones)
+                _clear(target, digit + 1, items)
+                _split(source[digit + 1 :], key, items, target[digit + 1 :], items - ones)
                 source, target = target, source
 
         hits, start = source[used], zero
@@ -104,7 +107,8 @@ def rank(gallery: Gallery, probes: Probes, marks: Marks, goal: Goal, scratch: Sc
         listed, first = min(items, goal.listed), found.starts[query]
         found.starts[query + 1] = _list_ranks(hits, listed, found.ranks, first)
         if marked > 1:
-            _append(source[used + 1 : used + marked], hits, zero, listed, found.grades, first)
+            hits[listed >> 6] &= (1 << (listed & 63)) - 1
+            _append(source[used + 1 :], hits, listed, scratch.busy_words, found.grades, first)
 
 
 @helper
@@ -119,17 +123,42 @@ def _count(plane: Integers, start: int, items: int) -> int:
 
 
 @helper
-def _append(planes: Integers, picks: Integers, flip: int, items: int, out: Integers, size: int) -> None:
-    """Copy the items that `picks ^ flip` marks from each plane, and put them after the first `size` items of `out`."""
-    for step in range((items + _STEP - 1) // _STEP):
-        mask = (cpu.word_at(picks, 7 * step) ^ flip) & (1 << min(_STEP, items - step * _STEP)) - 1
-        if mask:
-            shift, read, write = size & 7, 7 * step, size >> 3
-            for _ in range(len(planes)):
-                kept = cpu.byte_at(out, write) & (1 << shift) - 1
-                cpu.put_word(out, write, kept | cpu.extract(cpu.word_at(planes, read), mask) << shift)
-                read, write = read + planes.strides[0], write + out.strides[0]
-            size += cpu.count(mask)
+def _clear(planes: Integers, first: int, items: int) -> None:
+    for plane in range(first, len(planes)):
+        for word in range((items >> 6) + 2):
+            planes[_at(plane), word] = 0
+
+
+@helper
+def _append(planes: Integers, picks: Integers, items: int, busy: Integers, out: Integers, size: int) -> None:
+    """Copy each plane's picked items to follow the first `size` of `out`, which is clear from there on."""
+    listed = 0
+    for word in range((items + 63) >> 6):  # listing the words first spares a mispredicted branch for each
+        busy[_at(listed)] = word
+        listed += picks[word] != 0
+    for index in range(listed):
+        word = busy[index]
+        mask, read, write = picks[_at(word)], word, size >> 6
+        while read < planes.size:  # over the planes, in a form that LLVM does not unroll at a cost for each word
+            cpu.put_bits(out, write, size & 63, cpu.extract(cpu.word_at(planes, read), mask))
+            read, write = read + planes.shape[1], write + out.shape[1]
+        size += cpu.count(mask)
+
+
+@helper
+def _split(planes: Integers, key: Integers, items: int, out: Integers, ones: int) -> None:
+    """Copy each plane to a clear `out`: first the items whose key is 0, and from position `ones` on the others."""
+    zeros, step = 0, planes.shape[1]
+    for word in range((items + 63) >> 6):
+        mask, plane = key[word], 0
+        while True:
+            bits = cpu.word_at(planes, plane + word)
+            cpu.put_bits(out, plane + (zeros >> 6), zeros & 63, cpu.extract(bits, ~mask))
+            cpu.put_bits(out, plane + (ones >> 6), ones & 63, cpu.extract(bits, mask))
+            plane += step
+            if plane >= planes.size:
+                break
+        zeros, ones = zeros + 64 - cpu.count(mask), ones + cpu.count(mask)
 
 
 @helper

@@ -15,6 +15,9 @@ from scorewire_server.metrics.retrieval.arrays import Bytes, Flags, Integers, Ra
 
 STRIPE_WORDS = 8
 STRIPE = 64 * STRIPE_WORDS
+STRIPES_AT_ONCE = 4
+"""A whole plane has a multiple of this many stripes."""
+FEWEST_DIGITS = 7
 ADDER_LEVELS = 4
 ADDED_AT_ONCE = 1 << ADDER_LEVELS
 """Planes are added this many at a time."""
@@ -32,8 +35,8 @@ class Gallery(NamedTuple):
 
     @property
     def words(self) -> int:
-        """Those of a whole plane, with a spare stripe at its end so that reads may overshoot."""
-        return (len(self.stripes) + 1) * STRIPE_WORDS
+        """Those of a whole plane, with at least one spare stripe at its end so that writes may overshoot."""
+        return (len(self.stripes) // STRIPES_AT_ONCE + 1) * STRIPES_AT_ONCE * STRIPE_WORDS
 
 
 class Probes(NamedTuple):
@@ -75,7 +78,8 @@ class Scratch(NamedTuple):
     chosen: Integers
     """One plane."""
     sorting: Integers
-    """Two sets of planes, which the sort moves items between."""
+    """The planes to and from which the sort moves one query's items."""
+    busy_words: Integers
 
 
 class Found(NamedTuple):
@@ -101,7 +105,7 @@ def aligned(*shape: int) -> Integers:
 
 def arrange(codes: Bytes) -> Gallery:
     size, width = len(codes), 8 * codes.shape[1]
-    digits = max(ADDER_LEVELS + 2, width.bit_length())
+    digits = max(FEWEST_DIGITS, width.bit_length())
     stripes = aligned(-(-size // STRIPE), width + 1 + digits, STRIPE_WORDS)
     stripes[:, width] = stripes[-1] = 0
     flat, step = stripes.ravel(), stripes[0].size

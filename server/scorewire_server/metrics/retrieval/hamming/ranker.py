@@ -16,10 +16,10 @@ from scorewire_server.metrics.retrieval.scores import Part, Scorer, Scores, Top,
 from scorewire_server.metrics.retrieval.settings import Settings
 from scorewire_server.metrics.retrieval.truth import Truth
 
-_BLOCK_SECONDS = 0.004  # long enough to hide the time in Python, short enough to share threads fairly
-_BLOCK_BYTES = 28 << 20  # the allocator reuses up to 32 MiB, and maps anything larger anew each time
+_BLOCK_SECONDS = 0.006  # long enough to hide the time in Python, short enough to share threads fairly
+_BLOCK_BYTES = 36 << 20  # at most; the allocator reuses an array of up to 32 MiB, and maps a larger one anew
 _TOGETHER_BYTES = 700 << 10  # of the distances of the queries that share a pass; they should stay in the cache
-_FEWEST_TOGETHER, _MOST_TOGETHER = 4, 16
+_FEWEST_TOGETHER, _MOST_TOGETHER = 8, 16
 
 _rank = Kernel("scorewire_server.metrics.retrieval.hamming.kernels", "rank")
 
@@ -52,7 +52,11 @@ def score(
     kept_codes = gallery_codes if settings.show_top else gallery_codes[:0]
     job = _Job(query_codes, kept_codes, bits, gallery, marker, goal, together, scorer)
 
-    query_bytes = marker.query_bytes() + 6 * min(goal.listed, marker.most_hits()) + (96 << gallery.digits)
+    query_bytes = (
+        marker.query_bytes()
+        + (7 if settings.graded else 4) * min(goal.listed, marker.most_hits())
+        + (96 << gallery.digits)
+    )
     query_bytes += scorer.query_bytes + 100 * truth.gallery * bool(settings.show_top) // 8
     query_seconds = 1e-9 * (gallery.stripes.size / 20 + depth / 2 + query_bytes / 100) + scorer.query_seconds
     if settings.show_top:
@@ -99,9 +103,8 @@ def _find(codes: Bytes, marks: Marks, relevant: Integers, job: _Job) -> Found:
         grades=np.zeros((marked - 1, room // 64 + 2), np.int64),
     )
     planes = gallery.digits + marked
-    scratch = Scratch(
-        layout.aligned(min(rows, job.together), planes, words), layout.aligned(words), layout.aligned(2, planes, words)
-    )
+    distances, sorting = layout.aligned(min(rows, job.together), planes, words), layout.aligned(planes, words)
+    scratch = Scratch(distances, layout.aligned(words), sorting, np.empty(words, np.int64))
     _rank(gallery, layout.aim(codes), marks, job.goal, scratch, found)
     return found._replace(ranks=found.ranks[: found.starts[-1]])
 
