@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import concurrent.futures.thread  # noqa: F401 (a job may need it once the interpreter is exiting, too late to import)
 import contextlib
 import logging
 import threading

@@ -86,8 +86,10 @@ class Server:
     def connect(self, **settings):
         return scorewire.connect(self.address, **{"token": self.token, **settings})
 
-    def channel(self):
-        return grpc.insecure_channel(self.address, [("grpc.enable_http_proxy", 0)])
+    def channel(self, *options):
+        """With a connection of its own."""
+        own = [("grpc.enable_http_proxy", 0), ("grpc.use_local_subchannel_pool", 1)]
+        return grpc.insecure_channel(self.address, [*own, *options])
 
     def stub(self):
         return evaluation_pb2_grpc.EvaluationServiceStub(self.channel())

@@ -4,115 +4,83 @@ from __future__ import annotations
 
 import contextlib
 import itertools
-import os
 import queue
 import random
-import re
 import time
-from dataclasses import dataclass
-from pathlib import Path
 from typing import Any, Callable
 
 import grpc
 
 from scorewire import errors
-from scorewire.codec import addresses, chunks
+from scorewire.codec import chunks
 from scorewire.codec.services import METHODS
+from scorewire.transport import newer_fields
 from scorewire.transport.base import Control, Stream, T, Transport
+from scorewire.transport.channels import Endpoint, Link, Links
 from scorewire.v1 import evaluation_pb2
+
+__all__ = ["Endpoint", "Remote"]
 
 _FIRST_CONTACT_SECONDS = 5  # a server that has never answered is more likely misspelt than restarting
 _RESTART_SECONDS = 120
 _SERVED_SECONDS = 30  # longer than connecting takes to fail, so a try that lasted this long met a new outage
 _MOST_OUTAGES = 5  # the job itself may be what brings the server down
+_MOST_TURNS = 100  # times that a call gives way to others on a busy server
 _FIRST_PAUSE_SECONDS, _LONGEST_PAUSE_SECONDS = 0.05, 1.0
+_VERSION_SECONDS = 10  # how long the server is taken to be the one that was last asked for its version
 _QUEUED_MESSAGES = 4
-_CHANNEL_OPTIONS = (
-    ("grpc.use_local_subchannel_pool", 1),  # a forked child must not share its parent's connections
-    ("grpc.keepalive_time_ms", 60_000),
-    ("grpc.http2.max_pings_without_data", 0),
-    ("grpc.initial_reconnect_backoff_ms", 100),
-    ("grpc.max_reconnect_backoff_ms", 1000),
-)
 
 _answered: set[str] = set()
-_inherited: list[object] = []
-"""Channels from before a fork. Closing one would disturb the parent, so they are kept."""
 
 
 class ConnectionLost(errors.UnavailableError):
     """The transport failed, so a repeat may succeed."""
 
 
-@dataclass(frozen=True)
-class Endpoint:
-    address: str
-    token: str | None
-    ca: str | None
-    plaintext: bool
-    retry_seconds: float | None
-
-    def __repr__(self) -> str:
-        return f"Endpoint({self.address!r})"  # without the token
+class GaveWay(errors.UnavailableError):
+    """The server took the call's memory for others, and asks for a repeat."""
 
 
 class Remote(Transport):
     is_remote = True
 
     def __init__(self, endpoint: Endpoint) -> None:
-        self._endpoint, self._is_local = endpoint, addresses.is_local(endpoint.address)
-        if not re.fullmatch(r"unix(-abstract)?:.+|(dns:///)?[^\s/]+:\d+", endpoint.address):
-            raise errors.InputError(f"a server's address is HOST:PORT, unlike {endpoint.address!r}")
+        self._endpoint, self._links = endpoint, Links(endpoint)
         token = (endpoint.token or "").strip()
         if not (token.isascii() and token.isprintable()):
             raise errors.InputError("the token has a character that no token has")
         self._metadata = (("authorization", f"Bearer {token}"),) if token else None
-        self._uses_tls = not endpoint.plaintext and bool(endpoint.ca or not self._is_local)
-        self._trusted = _read_certificate(endpoint.ca) if endpoint.ca and self._uses_tls else None
-        self._channel: grpc.Channel | None = None
-        self._callables: dict[str, Any] = {}
-        self._pid = 0
-
-    def _connect(self) -> grpc.Channel:
-        address, options = self._endpoint.address, [*_CHANNEL_OPTIONS]
-        if self._is_local:
-            options.append(("grpc.enable_http_proxy", 0))
-        if "," in address and not address.startswith(("ipv", "unix")):
-            address = f"ipv{6 if address.startswith('[') else 4}:{address}"
-        if address.startswith(("ipv4:", "ipv6:", "dns:")):
-            options.append(("grpc.lb_policy_name", "round_robin"))  # type: ignore[arg-type]
-        if self._uses_tls:
-            return grpc.secure_channel(address, grpc.ssl_channel_credentials(self._trusted), options)
-        return grpc.insecure_channel(address, options)
-
-    def _callable(self, method: str, streaming: bool) -> Any:
-        if self._channel is None or self._pid != os.getpid():
-            if self._channel is not None:
-                _inherited.append(self._channel)
-            self._channel, self._callables, self._pid = self._connect(), {}, os.getpid()
-        if method not in self._callables:
-            path, _, response = METHODS[method]
-            make: Any = self._channel.stream_stream if streaming else self._channel.unary_unary
-            self._callables[method] = make(path, response_deserializer=response.FromString)
-        return self._callables[method]
 
     def unary(self, method: str, request: Any, control: Control, large: bool = False) -> Any:
+        link = self._links.choose()
+        self._check_understood(link, request, control)
         data = request.SerializeToString()
-        if large:
-            pieces = (evaluation_pb2.CallInChunksRequest(method=method, chunk=chunk) for chunk in chunks.split(data))
-            return METHODS[method].response.FromString(self.upload("CallInChunks", pieces, control))
+        if not large:
+            return self._call(link, method, data, control)
+        with contextlib.closing(_RemoteStream(self, link, "CallInChunks", control)) as stream:
+            for chunk in chunks.split(data):
+                stream.put(evaluation_pb2.CallInChunksRequest(method=method, chunk=chunk).SerializeToString())
+            return METHODS[method].response.FromString(stream.receive(last=True))
+
+    def _call(self, link: Link, method: str, data: bytes, control: Control) -> Any:
         try:
-            response = self._callable(method, False)(data, timeout=control.remaining(), metadata=self._metadata)
+            response = link.callable(method, False)(data, timeout=control.remaining(), metadata=self._metadata)
         except grpc.RpcError as failure:
-            raise self._error(failure, control) from None
+            raise self._error(link, failure, control) from None
         _answered.add(self._endpoint.address)
         return response
 
-    def open(self, method: str, control: Control) -> Stream:
-        def start(requests: Any) -> Any:
-            return self._callable(method, True)(requests, timeout=control.remaining(), metadata=self._metadata)
+    def _check_understood(self, link: Link, request: Any, control: Control) -> None:
+        """Before a request that scorewire 0.1 would misread, make sure that the server is newer."""
+        if time.monotonic() - link.found_current > _VERSION_SECONDS and (field := newer_fields.first_in(request)):
+            if not self._call(link, "GetInfo", b"", control).kinds:
+                raise errors.SetupError(
+                    f"the server at {link.address} is an older scorewire, which would ignore `{field}`: upgrade it"
+                )
+            link.found_current = time.monotonic()
 
-        return _RemoteStream(self, method, start, control)
+    def open(self, method: str, control: Control) -> Stream:
+        return _RemoteStream(self, self._links.choose(), method, control)
 
     def retrying(self, attempt: Callable[[], T], control: Control) -> T:
         give_up, outages = None, 0
@@ -120,58 +88,80 @@ class Remote(Transport):
             started = time.monotonic()
             try:
                 return attempt()
-            except ConnectionLost as failure:
-                patience = self._endpoint.retry_seconds
-                if patience is None:
-                    patience = _RESTART_SECONDS if self._endpoint.address in _answered else _FIRST_CONTACT_SECONDS
-                if give_up is None or (time.monotonic() - started > _SERVED_SECONDS and outages < _MOST_OUTAGES):
-                    give_up, outages = time.monotonic() + patience, outages + 1
+            except (ConnectionLost, GaveWay) as failure:
                 pause = min(_FIRST_PAUSE_SECONDS * 2 ** min(failures, 10), _LONGEST_PAUSE_SECONDS)
                 pause *= random.SystemRandom().uniform(0.5, 1)  # not the seeded generator of a training job
-                if time.monotonic() + pause > give_up:
-                    raise
+                if isinstance(failure, GaveWay):
+                    give_up = None
+                    if failures >= _MOST_TURNS:
+                        raise
+                elif failures < len(self._links) and self._links.has_another():
+                    pause = 0
+                else:
+                    if give_up is None or (time.monotonic() - started > _SERVED_SECONDS and outages < _MOST_OUTAGES):
+                        give_up, outages = time.monotonic() + self._patience(), outages + 1
+                    if time.monotonic() + pause > give_up:
+                        raise
                 if (remaining := control.remaining()) is not None and remaining <= pause:
                     raise errors.DeadlineError(f"{control.overdue()}: {failure}") from None
             time.sleep(pause)
             control.check()
         raise AssertionError
 
-    def _error(self, failure: Any, control: Control) -> errors.ScorewireError:
+    def _patience(self) -> float:
+        if self._endpoint.retry_seconds is not None:
+            return self._endpoint.retry_seconds
+        return _RESTART_SECONDS if self._endpoint.address in _answered else _FIRST_CONTACT_SECONDS
+
+    def _error(self, link: Link, failure: Any, control: Control) -> errors.ScorewireError:
         status, details = failure.code().name, failure.details() or ""
+        trailers = {key for key, _ in failure.trailing_metadata() or ()}
         if status == "DEADLINE_EXCEEDED":
             return control.overdue()
-        if any(key == "scorewire-refusal" for key, _ in failure.trailing_metadata() or ()):
+        if trailers & {"scorewire-refusal", "scorewire-retry"}:
             _answered.add(self._endpoint.address)
-        elif status in ("UNAVAILABLE", "CANCELLED", "UNKNOWN") and not control.cancelled:
-            hint = (
-                "over TLS (SCOREWIRE_CA names its certificate; --plaintext is for a server without one)"
-                if self._uses_tls
-                else "without TLS (if it has a certificate, name that in SCOREWIRE_CA)"
+            return GaveWay(details) if "scorewire-retry" in trailers else errors.from_status(status, details)
+        if details.endswith("status: 413"):
+            return errors.LimitError(
+                f"a proxy at {link.address} refuses a request of this size: in nginx, set client_max_body_size 0"
             )
-            cause = " ".join(details.rpartition("last error: ")[2].split())
-            return ConnectionLost(f"no scorewire server answers at {self._endpoint.address} {hint}: {cause}")
-        return errors.from_status(status, details)
+        if status == "UNIMPLEMENTED" and "not found" in details.lower():
+            return errors.SetupError(f"the call was not found at {link.address}: if that is an older scorewire, upgrade it")
+        if status not in ("UNAVAILABLE", "CANCELLED", "UNKNOWN", "INTERNAL") or control.cancelled:
+            return errors.from_status(status, details)
+        link.failed, link.found_current = time.monotonic(), -float("inf")
+        cause = " ".join(details.rpartition("last error: ")[2].split())
+        if status == "INTERNAL":  # how a proxy cuts a call
+            return ConnectionLost(
+                f"the call to {link.address} was cut; if a proxy is there, see its timeouts and body limit: {cause}"
+            )
+        hint = (
+            "over TLS (SCOREWIRE_CA names its certificate; `plaintext=True` is for a server without one)"
+            if link.uses_tls
+            else "without TLS (if it has a certificate, name that in SCOREWIRE_CA)"
+        )
+        return ConnectionLost(f"no scorewire server answers at {link.address} {hint}: {cause}")
 
     def close(self) -> None:
-        if self._channel is not None and self._pid == os.getpid():
-            channel, self._channel = self._channel, None
-            channel.close()
+        self._links.close()
 
 
 class _RemoteStream:
     """Messages are made on the caller's thread: an exception on gRPC's own would reach the caller as UNKNOWN."""
 
-    def __init__(self, remote: Remote, method: str, start: Callable[[Any], Any], control: Control) -> None:
-        self._remote, self._method, self._control = remote, method, control
+    def __init__(self, remote: Remote, link: Link, method: str, control: Control) -> None:
+        self._remote, self._link, self._method, self._control = remote, link, method, control
         self._outbox: queue.Queue[bytes | None] = queue.Queue(_QUEUED_MESSAGES)
-        self._call = start(iter(self._outbox.get, None))
+        start = link.callable(method, True)
+        self._call = start(iter(self._outbox.get, None), timeout=control.remaining(), metadata=remote._metadata)
         control.interrupt = self._call.cancel
 
     def send(self, request: Any) -> None:
-        self._control.check()
-        self._put(request.SerializeToString())
+        self._remote._check_understood(self._link, request, self._control)
+        self.put(request.SerializeToString())
 
-    def _put(self, data: bytes | None) -> None:
+    def put(self, data: bytes | None) -> None:
+        self._control.check()
         while not self._call.done():
             with contextlib.suppress(queue.Full):
                 return self._outbox.put(data, timeout=0.05)
@@ -181,13 +171,13 @@ class _RemoteStream:
 
     def receive(self, last: bool) -> Any:
         if last:
-            self._put(None)
+            self.put(None)
         try:
             answer = self._next_answer()
             if last:
                 next(self._call, None)  # wait for the status, or closing would count as cancelling
         except grpc.RpcError as failure:
-            raise self._remote._error(failure, self._control) from None
+            raise self._remote._error(self._link, failure, self._control) from None
         _answered.add(self._remote._endpoint.address)
         return answer
 
@@ -208,13 +198,3 @@ class _RemoteStream:
         self._call.cancel()
         with contextlib.suppress(queue.Full):  # if it is full, gRPC's thread is not waiting on it
             self._outbox.put_nowait(None)
-
-
-def _read_certificate(path: str) -> bytes:
-    try:
-        certificate = Path(path).read_bytes()
-    except OSError as error:
-        raise errors.InputError(f"cannot read the certificate {path}: {error.strerror}") from error
-    if b"BEGIN CERTIFICATE" not in certificate:
-        raise errors.InputError(f"{path} is not a certificate in PEM form")
-    return certificate

@@ -40,4 +40,4 @@ class LocalExecutor:
                 future.cancel()
 
     def close(self) -> None:
-        self._pool.shutdown(cancel_futures=True)
+        self._pool.shutdown()

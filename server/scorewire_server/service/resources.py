@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any
 
 from scorewire_server import limits, machine
 from scorewire_server.errors import NotConfigured
-from scorewire_server.executors.threads import Threads, done_now
+from scorewire_server.executors.threads import Threads
 from scorewire_server.executors.work import Output, Work
 from scorewire_server.service.call import Call
 
@@ -74,7 +74,7 @@ class Resources:
     def store(self) -> "Store":
         if self.config.data_dir is None:
             raise NotConfigured(
-                "data sets, runs and tokens need a store: use a server that was started with --data-dir, "
+                "data sets, runs and tokens need a store: use a server that has a data folder, "
                 "or without a server give `data_dir`"
             )
         from scorewire_server.service import upgrading
@@ -86,10 +86,8 @@ class Resources:
 
     def count_aside(self, work: Callable[[], Any]) -> Future[Any]:
         """Do part of a tracking job on another core, if there is one. It never queues behind the retrieval kernel."""
-        if self.threads == 1:
-            return done_now(work)
         with self._lock:
-            self._counting = self._counting or Threads(self.threads - 1, "scorewire-counting")
+            self._counting = self._counting or Threads(1, "scorewire-counting")
         return self._counting.submit(work)
 
     def run(self, work: Work[Output], call: Call) -> Generator[Output, None, None]:

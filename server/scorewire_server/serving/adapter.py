@@ -66,7 +66,7 @@ class Adapter:
             except ServiceError as refusal:
                 code, trailer = grpc.StatusCode[refusal.status], _RETRY if isinstance(refusal, GaveWay) else _REFUSAL
                 details = str(refusal).encode()[:_DETAILS_BYTES].decode(errors="ignore")
-                refusal.__traceback__ = None  # whose frames hold the call's data, in a cycle
+                refusal.__traceback__ = refusal.__context__ = None  # whose frames hold the call's data, in a cycle
             context.set_code(code)
             context.set_details(details)
             context.set_trailing_metadata(trailer)

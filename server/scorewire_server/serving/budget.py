@@ -81,6 +81,14 @@ class MemoryBudget:
                 self._add(account, inbound - account.inbound, is_inbound=True)
             self._share_out()
 
+    def arrived(self, account: Account, size: int) -> bool:
+        """Count a message at its real size. Returns False if that is more than was claimed, and there is no room."""
+        most = self.inbound_limit + 3 * self._message_bytes
+        if size > max(account.inbound, _TRIFLE_BYTES) and self.inbound + size > most + max(0, self.limit // 2 - self.used):
+            return False
+        self.set(account, inbound=size)
+        return True
+
     def withdraw(self, account: Account) -> None:
         """Fail a call's waiting claim, since the call has ended."""
         with self._lock:

@@ -59,7 +59,9 @@ class Exchange:
             data = await self._from_client(read())
         finally:
             account.is_reading = False
-        budget.set(account, inbound=len(data) if isinstance(data, bytes | bytearray) else 0)
+        size = len(data) if isinstance(data, bytes | bytearray) else 0
+        if not budget.arrived(account, size):
+            raise GaveWay
         return data
 
     async def send(self, write: Awaitable[Any], size: int) -> None:

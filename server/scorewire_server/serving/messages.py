@@ -4,6 +4,7 @@ Two bytes on the wire can become hundreds in memory, and protobuf parses and ser
 nothing can interrupt. So a request's fields are walked before it is parsed, and large messages are handled in pieces.
 """
 
+import itertools
 import zlib
 from collections.abc import Callable, Iterator
 from functools import cache
@@ -31,6 +32,7 @@ _GZIP = b"\x1f\x8b"  # no protobuf message starts like this
 _PIECE_BYTES = 1 << 20
 _DEEPEST = 16
 _MANY = 64
+_CHECKED_FIELDS = 4099  # a prime, so that no pattern of fields always falls between the checks
 
 
 class _Field(NamedTuple):
@@ -103,28 +105,32 @@ def cost(message_type: Any, data: bytes, check: Callable[[], None], most: int) -
 
     It refuses fields that this server does not know, since ignoring an option would give figures that were not meant.
     """
-    total = seen = 0
-
-    def add(descriptor: Any, start: int, end: int, depth: int) -> None:
-        nonlocal total, seen
-        if depth > _DEEPEST:
-            raise DecodeError
-        first = 0
-        for field, begin, stop in _walk(descriptor, data, start, end):
-            total += field.fixed_cost + field.byte_cost * (stop - begin)
-            if field.varint_cost:
-                total += field.varint_cost * _count_varints(data, begin, stop)
-            elif field.inner and stop > begin:
-                add(field.inner, begin, stop, depth + 1)
-            first, seen = first + 1, seen + 1
-            if total > most:
-                return
-            if not seen % 4096:
-                limits.check(f"entries in one {descriptor.name}", first, limits.MAX_ENTRIES)
-                check()
-
+    total = 0
+    walks = [_walk(message_type.DESCRIPTOR, data, 0, len(data))]
+    entries = [0]
     try:
-        add(message_type.DESCRIPTOR, 0, len(data), 0)
+        for seen in itertools.count(1):
+            if (found := next(walks[-1], None)) is None:
+                walks.pop()
+                entries.pop()
+                if not walks:
+                    break
+                continue
+            field, start, end = found
+            total += field.fixed_cost + field.byte_cost * (end - start)
+            entries[-1] += 1
+            if not seen % _CHECKED_FIELDS:
+                limits.check(f"entries in one {field.descriptor.containing_type.name}", entries[-1], limits.MAX_ENTRIES)
+                check()
+            if field.varint_cost:
+                total += field.varint_cost * _count_varints(data, start, end)
+            elif field.inner and end > start:
+                walks.append(_walk(field.inner, data, start, end))
+                entries.append(0)
+            if len(walks) > _DEEPEST:
+                raise DecodeError
+            if total > most:
+                break
     except (DecodeError, IndexError):
         raise _malformed(message_type) from None
     return total
