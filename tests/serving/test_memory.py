@@ -45,7 +45,6 @@ def small():
 def bounded(server, with_workers=False):
     with peak_mib(server, with_workers) as peak, server.channel() as channel:
         yield channel
-    print(f"peak: {peak[0] - server.idle_mib:.0f} MiB above the idle size")
     assert peak[0] <= server.idle_mib + 1.5 * BUDGET_MIB
     wait_until(server.is_idle)
     wait_until(lambda: server.resident_mib() < server.idle_mib + BUDGET_MIB / 2, seconds=5)

@@ -21,6 +21,7 @@ from scorewire_server.service.service import UNARY
 from scorewire_server.serving import chunked, messages
 from scorewire_server.serving.core import Core
 from scorewire_server.serving.exchange import Exchange
+from scorewire_server.serving.reading import read
 
 Context = ServicerContext[Any, Any]
 _Body = Callable[[Exchange, Context], Awaitable[None]]
@@ -75,7 +76,7 @@ class Adapter:
         return grpc.stream_stream_rpc_method_handler(serve)
 
     async def _receive(self, exchange: Exchange, context: Context, expected: int | None = None) -> bytes | None:
-        data = await exchange.receive(context.read, expected)
+        data = await exchange.receive(partial(read, context), expected)
         if data is grpc.aio.EOF:
             return None
         if messages.is_compressed(data):

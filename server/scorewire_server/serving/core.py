@@ -37,17 +37,18 @@ class Core:
         self.service = service
         budget = MemoryBudget(config.max_memory_bytes, self.message_bytes)
         self._places = Places(config.max_calls)
+        self._exchanges: set[Exchange] = set()
+        self._watchdog = Watchdog(budget, self._exchanges)
         self._shared = Shared(
             service,
             budget,
             Turns(service.resources.threads),
             ThreadPoolExecutor(2 * config.max_calls + 64, "scorewire-call"),  # turns, not threads, are what is short
             PlotWorkers(budget),
+            self._watchdog.look,
             self.message_bytes,
             config.idle_seconds,
         )
-        self._exchanges: set[Exchange] = set()
-        self._watchdog = Watchdog(budget, self._exchanges)
         self.telemetry = Telemetry(
             open_calls=lambda: self._places.count,
             waiting_calls=lambda: len(self._exchanges) - self._places.count,

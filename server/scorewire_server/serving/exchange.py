@@ -28,6 +28,7 @@ class Shared(NamedTuple):
     turns: Turns
     threads: ThreadPoolExecutor
     plots: PlotWorkers
+    look_at_memory: Callable[[], None]
     message_bytes: int
     idle_seconds: float
 
@@ -42,10 +43,9 @@ class Exchange:
         self.progress: tuple[int, int] | None = None
         self.interruption: ServiceError | None = None
         self._shared, self._worker = shared, Worker(party)
-        self._task = asyncio.current_task()
+        self._task, self._loop_thread = asyncio.current_task(), threading.get_ident()
         self._seated_thread: int | None = None
         self._unfinished: list[Future[Any] | asyncio.Future[Any]] = []
-        self._is_open = True
 
     async def receive(self, read: Callable[[], Awaitable[T]], expected: int | None = None) -> T:
         """Read one message once there is room for it. `expected` is its likely size, and by default the largest."""
@@ -60,7 +60,10 @@ class Exchange:
         finally:
             account.is_reading = False
         size = len(data) if isinstance(data, bytes | bytearray) else 0
-        if not budget.arrived(account, size):
+        if size > max(account.inbound, _LINGERING_BYTES):
+            self._shared.look_at_memory()  # others like it may be next in line, ahead of the watchdog's own turn
+        if account.has_ended or not budget.arrived(account, size):
+            del data
             raise GaveWay
         return data
 
@@ -142,12 +145,15 @@ class Exchange:
 
     def interrupt(self, reason: ServiceError) -> None:
         """End the call with an error. Any thread may call it."""
-        if self._task and not self.account.has_ended:
+        if (task := self._task) and not self.account.has_ended:
             self.interruption, self.account.has_ended = reason, True
-            self._task.get_loop().call_soon_threadsafe(self._cancel)
+            if threading.get_ident() == self._loop_thread and task is not asyncio.current_task():
+                task.cancel()  # at once, since messages may be pouring in
+            else:
+                task.get_loop().call_soon_threadsafe(self._cancel)
 
     def _cancel(self) -> None:
-        if self._task and self._is_open:
+        if self._task:
             self._task.cancel()
 
     def check_idleness(self) -> None:
@@ -157,7 +163,7 @@ class Exchange:
 
     def end(self, free: Callable[[], None]) -> None:
         """Call `free` on the event loop once the call's thread has noticed the end, and its last write is over."""
-        self._is_open, self.account.has_ended = False, True
+        self.account.has_ended = True
         self._shared.budget.withdraw(self.account)
         pending = [asyncio.wrap_future(each) for each in self._unfinished if not each.done()]
         self._unfinished, self._task = [], None

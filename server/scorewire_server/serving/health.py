@@ -8,6 +8,8 @@ import grpc
 from google.protobuf.message import DecodeError
 from grpc_health.v1 import health, health_pb2
 
+from scorewire_server.serving.reading import read
+
 _READERS = 2
 _READ_SECONDS = 0.1  # a real request comes with its headers
 _REQUEST_BYTES = 1024
@@ -34,7 +36,7 @@ class Health:
             try:
                 with suppress(TimeoutError, DecodeError):
                     async with asyncio.timeout(_READ_SECONDS):
-                        data = await context.read()
+                        data = await read(context)
                     if data is not grpc.aio.EOF and len(data) <= _REQUEST_BYTES:
                         return health_pb2.HealthCheckRequest.FromString(data)
                     data = None

@@ -51,7 +51,7 @@ class Watchdog:
         while True:
             await self._has_calls.wait()
             await asyncio.sleep(_LOOK_SECONDS)
-            self._look()
+            self.look()
             if not self._exchanges:
                 self._has_calls.clear()
 
@@ -59,11 +59,12 @@ class Watchdog:
         memory = self._process.memory_info()
         return memory.rss - getattr(memory, "shared", 0) - self._idle_bytes
 
-    def _look(self) -> None:
+    def look(self) -> None:
         budget, used = self._budget, self._used()
         self._lowest = min(self._lowest, used)
         # Growth since the last stop shows that readers are the cause, and not something that stopping them cannot cure.
-        danger = max(_DANGER * budget.limit, self._lowest + budget.limit // 16)
+        allowed = min(_DANGER * budget.limit, budget.used + budget.inbound + budget.limit // 3)
+        danger = max(allowed, self._lowest + budget.limit // 16)
         is_unexplained = used > budget.used + budget.inbound_limit
         is_due = not self._exchanges or time.monotonic() - self._trimmed > _TRIM_SECONDS
         if _glibc and (used > danger or (is_unexplained and is_due)):
