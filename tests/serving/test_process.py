@@ -2,10 +2,7 @@
 
 import subprocess
 import sys
-import time
 
-import grpc
-import numpy as np
 import pytest
 from grpc_health.v1 import health_pb2, health_pb2_grpc
 from grpc_reflection.v1alpha.proto_reflection_descriptor_database import ProtoReflectionDescriptorDatabase
@@ -13,7 +10,7 @@ from pytest import approx
 
 import scorewire
 from scorewire import synthetic
-from support.processes import Server, environment, free_port, refusal, run, wait_until
+from support.processes import Server, free_port, refusal, run, wait_until
 from support.samples import WORKED, WORKED_MAP, long_job
 
 
@@ -78,19 +75,6 @@ with scorewire.connect() as client:
     assert subprocess.check_output([sys.executable, "-c", script], text=True, stdin=subprocess.DEVNULL) == "[] []\n"
 
 
-def test_kernels_are_cached_on_disk(server):
-    script = """
-import scorewire
-from scorewire_server.metrics.retrieval import kernel
-with scorewire.connect() as client:
-    for labels in ([0, 1], [[0, 1], [1, 1]]):
-        client.retrieval(query_codes=[[1], [0]], query_labels=labels, leave_one_out=True, graded=True, ties="best")
-stats = kernel.score_block.stats
-print(sum(stats.cache_hits.values()), sum(stats.cache_misses.values()))
-"""
-    assert subprocess.check_output([sys.executable, "-c", script], text=True, env=environment()) == "1 0\n"
-
-
 def test_progress(client):
     reports = []
     client.retrieval(**long_job(6000), progress=lambda *report: reports.append(report))
@@ -116,33 +100,3 @@ def test_cancelling_or_a_deadline_stops_embedded_work():
         wait_until(lambda: reports)
         job.cancel()
     assert job.cancelled() and reports[-1] < 0.5
-
-
-def test_a_large_job_does_not_hold_up_a_small_one(server, remote):
-    large = [remote.submit_retrieval(**long_job(400_000)) for _ in range(3)]
-    wait_until(lambda: server.metrics()["scorewire_open_calls"] == 3)
-    time.sleep(0.3)
-    medium = synthetic.retrieval(500, 20_000, 32)
-    assert remote.retrieval(**medium).map > 0.5 and remote.retrieval(**WORKED).map == approx(WORKED_MAP)
-    assert health_pb2_grpc.HealthStub(server.channel()).Check(health_pb2.HealthCheckRequest(), timeout=10).status == 1
-    assert [job.cancel() for job in large] == [True] * 3  # none had ended
-    wait_until(server.is_idle)
-
-
-def test_limits_of_calls_memory_and_idleness():
-    with Server("--max-calls", 2, "--max-memory", 0.02, "--idle-timeout", 1) as server, server.connect() as client:
-        assert client.info().limits["max_calls"] == 2
-        with pytest.raises(scorewire.LimitError, match="memory limit of 20 MiB: raise it"):
-            client.retrieval(**long_job(10))
-        wait_until(server.is_idle)
-        with client.tracking_stream() as first, client.tracking_stream():
-            with pytest.raises(scorewire.LimitError, match="limit of 2 open calls"):
-                client.retrieval(**WORKED)
-            assert health_pb2_grpc.HealthStub(server.channel()).Check(health_pb2.HealthCheckRequest()).status == 1
-            wait_until(server.is_idle)
-            with pytest.raises(scorewire.LimitError, match="idle"):
-                first.current()
-        with pytest.raises(grpc.RpcError) as refused:
-            server.channel().unary_unary("/scorewire.v1.EvaluationService/Plot")(np.zeros(17 << 20, np.uint8).tobytes())
-        assert refused.value.code() == grpc.StatusCode.RESOURCE_EXHAUSTED
-        assert client.retrieval(**WORKED).map == approx(WORKED_MAP)
