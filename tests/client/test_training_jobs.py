@@ -102,6 +102,7 @@ with client.tracking_stream() as stream:
 """
 
 
+@pytest.mark.lowest
 @pytest.mark.parametrize("is_remote", [False, True])
 def test_forking_with_calls_in_flight(server, is_remote):
     settings = environment(SCOREWIRE_SERVER=server.address if is_remote else "")

@@ -13,7 +13,8 @@ import scorewire
 from scorewire import AccessError, AlreadyExistsError, UnavailableError
 from scorewire.codec import addresses
 from scorewire.codec.services import SERVICES
-from support.processes import ADMIN_TOKEN, Server, refusal, run, run_json
+from scorewire_server.serving import certificates
+from support.processes import ADMIN_TOKEN, Server, refusal, run, run_json, wait_until
 from support.samples import WORKED, WORKED_MAP
 
 BOX = [1, 1, 4, 4]
@@ -64,6 +65,7 @@ def test_roles_and_revocation(team_server, tmp_path):
 def test_unsafe_settings_are_refused(tmp_path):
     assert "needs TLS" in refusal("serve", "--listen", "0.0.0.0:0", SCOREWIRE_ADMIN_TOKEN=ADMIN_TOKEN)
     assert "asks for a token" in refusal("serve", "--listen", "127.0.0.1:0", "--data-dir", tmp_path)
+    assert "0.0.0.0:0 is reachable" in refusal("serve", "--listen", "127.0.0.1:0", "--http", "0.0.0.0:0")
     assert "asks for a token" in refusal("serve", "--listen", "0.0.0.0:0", "--behind-proxy")
     assert "asks for a token" in refusal("serve", "--listen", "127.0.0.1:0", "--behind-proxy")
     assert "not a PEM certificate" in refusal("serve", "--tls-cert", __file__, "--tls-key", __file__)
@@ -82,6 +84,26 @@ def test_one_command_prepares_a_team_server(tmp_path):
             )
         assert "over TLS" in refusal("info", "--server", f"127.0.0.3:{port}", "--retry-seconds", 0, **settings)
         assert "SCOREWIRE_CA" in refusal("info", "--server", f"127.0.0.1:{port}", "--retry-seconds", 0)
+
+
+@pytest.mark.lowest
+def test_a_list_of_servers_and_a_unix_socket_over_tls(tmp_path):
+    def start(name, hosts, listen):
+        trusted.append(certificates.create(tmp_path / name, hosts).read_text())
+        return Server("--data-dir", tmp_path / name, listen=listen, token=ADMIN_TOKEN)
+
+    trusted = []
+    with start("a", ["127.0.0.2"], "127.0.0.2:0") as first, start("b", ["127.0.0.3"], "127.0.0.3:0") as second:
+        with start("c", [], f"unix:{tmp_path}/socket") as local:
+            assert local.connect(ca=tmp_path / "c/tls/cert.pem").info().has_store
+        (tmp_path / "all.pem").write_text("".join(trusted))
+        settings = {"token": ADMIN_TOKEN, "ca": tmp_path / "all.pem", "retry_seconds": 0}
+        with scorewire.connect(f"{first.address},{second.address}", **settings) as client:
+            for _ in range(4):
+                client.info()
+            wait_until(lambda: first.log().count("GetInfo") == second.log().count("GetInfo") == 2)
+            first.kill()
+            assert [client.retrieval(**WORKED).map for _ in range(4)] == approx([WORKED_MAP] * 4)
 
 
 def test_behind_a_proxy():

@@ -49,6 +49,15 @@ def test_a_worker_killed_mid_job_changes_no_figure(cluster, scaled, embedded, vi
     assert not job.done() and job.result() == embedded.retrieval(**long_job(12_000))
 
 
+def test_a_paused_worker_does_not_stall_a_job(cluster, scaled, embedded):
+    reports = []
+    job = scaled.submit_retrieval(**long_job(6000), progress=lambda *report: reports.append(report), timeout=60)
+    wait_until(lambda: reports)
+    cluster.pause_a_worker()
+    assert not job.done() and job.result() == embedded.retrieval(**long_job(6000))
+    assert scaled.retrieval(**long_job(500), timeout=60) == embedded.retrieval(**long_job(500))
+
+
 def test_cancellation_and_deadlines_reach_the_cluster(cluster, scaled):
     job = scaled.submit_retrieval(**long_job(400_000))
     wait_until(cluster.tasks_known)

@@ -3,6 +3,7 @@
 import queue
 import time
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import ExitStack
 
 import grpc
 import numpy as np
@@ -121,13 +122,14 @@ def test_cores_are_shared_by_token_and_not_by_call(team, member):
     def submit(client, name):
         return client.submit_retrieval(**job, progress=lambda queries, _: done.update({name: queries}))
 
-    job = long_job(100_000) | {"top_k": 10, "curves": False}
-    job |= {name: job[name][:100_000] for name in ("gallery_codes", "gallery_labels")} | {"top_k": -1}
-    with team.connect(token=member("many")) as many, team.connect(token=member("one")) as one:
+    job = long_job(40_000)
+    job |= {name: job[name][:200_000] for name in ("gallery_codes", "gallery_labels")}
+    with team.connect(token=member("many")) as many, team.connect(token=member("one")) as one, ExitStack() as stack:
         jobs = [*(submit(many, number) for number in range(6)), submit(one, "one")]
+        stack.callback(lambda: [each.cancel() for each in jobs])
         wait_until(lambda: len(done) == 7)
         before = dict(done)
-        wait_until(lambda: done["one"] > before["one"] + 4000)
+        wait_until(lambda: done["one"] > before["one"] + 3000)
         gained = {name: done[name] - before[name] for name in done}
         health = health_pb2_grpc.HealthStub(team.channel())
         waits = []
@@ -136,7 +138,7 @@ def test_cores_are_shared_by_token_and_not_by_call(team, member):
             assert health.Check(health_pb2.HealthCheckRequest()).status == 1
             waits.append(time.monotonic() - started)
         assert many.retrieval(**WORKED).map == approx(WORKED_MAP)  # nor do its long jobs hold up its short one
-        assert [each.cancel() for each in jobs] == [True] * 7
+        assert not any(each.done() for each in jobs)
     assert gained["one"] > 0.3 * sum(gained.values())  # a share by call would be a seventh
     assert sorted(waits)[5] < 0.25
 

@@ -75,6 +75,18 @@ with scorewire.connect() as client:
     assert subprocess.check_output([sys.executable, "-c", script], text=True, stdin=subprocess.DEVNULL) == "[] []\n"
 
 
+def test_kernels_are_cached_on_disk():
+    script = """
+import sys, scorewire
+with scorewire.connect() as client:
+    for labels in ([0, 1], [[0, 1], [1, 1]]):
+        client.retrieval(query_codes=[[1], [0]], query_labels=labels, leave_one_out=True, graded=True, ties="best")
+print("numba" in sys.modules)
+"""
+    compiled = [subprocess.check_output([sys.executable, "-c", script], text=True) for _ in range(2)]
+    assert compiled[1] == "False\n"
+
+
 def test_progress(client):
     reports = []
     client.retrieval(**long_job(6000), progress=lambda *report: reports.append(report))

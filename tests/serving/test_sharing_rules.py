@@ -22,8 +22,12 @@ def account(party):
     return made
 
 
-@pytest.mark.parametrize("seed", range(30))
-def test_jobs_that_each_fit_all_finish_within_the_budget(seed):
+def test_jobs_that_each_fit_all_finish_within_the_budget():
+    for seed in range(300):
+        run_jobs_in_a_random_order(seed)
+
+
+def run_jobs_in_a_random_order(seed):
     chance, budget = random.Random(seed), MemoryBudget(256 * MIB, 16 * MIB)
     jobs = {}
     for _ in range(12):
@@ -45,7 +49,7 @@ def test_jobs_that_each_fit_all_finish_within_the_budget(seed):
         job["waiting"] = budget.claim(holder, job["claims"][job["next"]])
         job["next"] += 1
         assert budget.used <= 256 * MIB * 17 / 16
-    assert not jobs and budget.used == 0
+    assert not jobs and budget.used == 0, seed
 
 
 def test_a_call_with_no_deadline_does_not_wait_for_ever_for_its_own_idle_streams():

@@ -3,13 +3,15 @@
 import threading
 import time
 from contextlib import contextmanager
+from functools import cache
 
 import grpc
-import numpy as np
 import psutil
 import pytest
 from grpc_health.v1 import health_pb2, health_pb2_grpc
 
+import scorewire
+from scorewire import synthetic
 from scorewire.codec.services import METHODS
 from scorewire.v1 import evaluation_pb2 as pb
 from scorewire_server.serving import messages
@@ -38,11 +40,12 @@ def health_answers(server):
     assert len(waits) > 3 and max(waits) < 0.25
 
 
+@cache
 def slow_plot():
-    points = np.random.default_rng(0).random((2, 4000))
-    curve = {"k": range(1, 4001), "precision": points[0], "recall": points[1]}
-    methods = [{"name": str(number), "pr_by_rank": curve} for number in range(40)]
-    request = METHODS["Plot"].request(retrieval=methods, kinds=["PLOT_KIND_PR_BY_RANK"], width=30, height=30, dpi=200)
+    """Dozens of very large images."""
+    truth = synthetic.truth(20, 10)
+    result = scorewire.connect().tracking(predicted=truth, truth=truth, per_frame=True)
+    request = METHODS["Plot"].request(tracking=[result.message], sequences=list(truth), width=30, height=30, dpi=100)
     return request.SerializeToString()
 
 
@@ -83,7 +86,7 @@ def test_a_result_of_very_many_sequences_does_not_hold_up_health(server):
 
 def test_a_message_handled_in_pieces_is_the_same_message():
     curve = {"threshold": range(1000), "value": range(1000)}
-    tracker = {"name": "a", "sequences": [{"name": str(number), "success": curve} for number in range(100)]}
+    tracker = {"name": "a", "sequences": [{"name": str(number), "success_curve": curve} for number in range(100)]}
     result = {"protocol": "otb", "tags": {"a": "b"}, "trackers": [tracker, {}, tracker], "notes": ["x"]}
     request = pb.CompareRequest(tracking=[result, {}, result], bootstrap={"seed": 3})
     data = request.SerializeToString()

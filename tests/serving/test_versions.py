@@ -1,10 +1,8 @@
 """A server refuses the fields that it does not know, and a client sends the released server none that it would miss."""
 
-import io
 import os
 import subprocess
 import sys
-import tarfile
 from pathlib import Path
 
 import grpc
@@ -53,7 +51,7 @@ def released(tmp_path_factory):
     if archive.returncode:
         pytest.skip("this clone does not have the released commit")
     folder = tmp_path_factory.mktemp("released")
-    tarfile.open(fileobj=io.BytesIO(archive.stdout)).extractall(folder, filter="data")
+    subprocess.run(["tar", "-x", "-C", folder], input=archive.stdout, check=True)
     return ["env", f"PYTHONPATH={folder}/client{os.pathsep}{folder}/server", "NUMBA_DISABLE_JIT=1", sys.executable]
 
 
@@ -63,7 +61,7 @@ def test_the_released_server(released, tmp_path):
     with Server("--data-dir", tmp_path, token=ADMIN_TOKEN, command=[*released, "-c", script]) as old:
         client = old.connect()
         truth = {"a": BOX, "b": BOX}
-        client.datasets.add_tracking("d", truth=truth, protocol="otb")
+        client.datasets.add_tracking("d", truth=truth, protocol="plain")
         client.datasets.add_retrieval("e", **{name: WORKED[name] for name in ("query_labels", "gallery_labels")})
         assert client.tracking(predicted={"a": HALF, "b": BOX}, dataset="d", record="r").mean_overlap == 0.75
         with client.tracking_stream() as stream:
@@ -87,7 +85,7 @@ def test_the_released_client_passes_back_fields_that_it_does_not_know(released, 
     script = f"""
 import scorewire
 client = scorewire.connect({server.address!r})
-job = {({name: value.tolist() for name, value in WORKED.items()})}
+job = { ({name: value.tolist() for name, value in WORKED.items()}) }
 result = client.retrieval(**job, per_query=True)
 print(result.map, client.compare([result, result]).differences[0].difference)
 """

@@ -34,6 +34,14 @@ class Cluster:
 
         return list(self.client.run(ask).values())
 
+    def pause_a_worker(self):
+        """As when it is short of memory."""
+
+        def pause(dask_worker):
+            dask_worker.memory_manager.memory_pause_fraction = 1e-9
+
+        self.client.run(pause, workers=list(self.client.nthreads())[:1])
+
     def tasks_known(self):
         return self.client.run_on_scheduler(lambda dask_scheduler: len(dask_scheduler.tasks))
 

@@ -49,6 +49,9 @@ def first_in(message: Any) -> str | None:
 
 
 def _is_implied(message: Any, field: str) -> bool:
-    """0.1 takes a data set with a protocol for tracking, and any other for retrieval."""
-    is_kind = (message.DESCRIPTOR.name, field) == ("DatasetHeader", "kind")
-    return is_kind and message.kind == ("tracking" if message.protocol else "retrieval")
+    """0.1 takes a data set with a protocol for tracking, and any other for retrieval with no rules of its own."""
+    if message.DESCRIPTOR.name != "DatasetHeader":
+        return False
+    if field == "kind":
+        return bool(message.kind == ("tracking" if message.protocol else "retrieval"))
+    return field == "retrieval" and not message.retrieval.ListFields()

@@ -9,14 +9,12 @@ import random
 import time
 from typing import Any, Callable
 
-import grpc
-
 from scorewire import errors
 from scorewire.codec import chunks
 from scorewire.codec.services import METHODS
 from scorewire.transport import newer_fields
 from scorewire.transport.base import Control, Stream, T, Transport
-from scorewire.transport.channels import Endpoint, Link, Links
+from scorewire.transport.channels import Endpoint, Link, Links, RpcError
 from scorewire.v1 import evaluation_pb2
 
 __all__ = ["Endpoint", "Remote"]
@@ -65,7 +63,7 @@ class Remote(Transport):
     def _call(self, link: Link, method: str, data: bytes, control: Control) -> Any:
         try:
             response = link.callable(method, False)(data, timeout=control.remaining(), metadata=self._metadata)
-        except grpc.RpcError as failure:
+        except RpcError as failure:
             raise self._error(link, failure, control) from None
         _answered.add(self._endpoint.address)
         return response
@@ -126,7 +124,9 @@ class Remote(Transport):
                 f"a proxy at {link.address} refuses a request of this size: in nginx, set client_max_body_size 0"
             )
         if status == "UNIMPLEMENTED" and "not found" in details.lower():
-            return errors.SetupError(f"the call was not found at {link.address}: if that is an older scorewire, upgrade it")
+            return errors.SetupError(
+                f"the call was not found at {link.address}: if that is an older scorewire, upgrade it"
+            )
         if status not in ("UNAVAILABLE", "CANCELLED", "UNKNOWN", "INTERNAL") or control.cancelled:
             return errors.from_status(status, details)
         link.failed, link.found_current = time.monotonic(), -float("inf")
@@ -176,7 +176,7 @@ class _RemoteStream:
             answer = self._next_answer()
             if last:
                 next(self._call, None)  # wait for the status, or closing would count as cancelling
-        except grpc.RpcError as failure:
+        except RpcError as failure:
             raise self._remote._error(self._link, failure, self._control) from None
         _answered.add(self._remote._endpoint.address)
         return answer

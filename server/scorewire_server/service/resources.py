@@ -1,16 +1,14 @@
 """What calls share: the store and the executors."""
 
 import threading
-from collections.abc import Callable, Generator
-from concurrent.futures import Future
+from collections.abc import Generator
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 from scorewire_server import limits, machine
 from scorewire_server.errors import NotConfigured
-from scorewire_server.executors.threads import Threads
 from scorewire_server.executors.work import Output, Work
 from scorewire_server.service.call import Call
 
@@ -57,7 +55,6 @@ class Resources:
         self._lock = threading.Lock()
         self._store: Store | None = None
         self._local: LocalExecutor | None = None
-        self._counting: Threads | None = None
         self.cluster: ClusterExecutor | None = None
         if config.scheduler:
             try:
@@ -84,12 +81,6 @@ class Resources:
             self._store = self._store or Store(self.config.data_dir, upgrading.summarised)
             return self._store
 
-    def count_aside(self, work: Callable[[], Any]) -> Future[Any]:
-        """Do part of a tracking job on another core, if there is one. It never queues behind the retrieval kernel."""
-        with self._lock:
-            self._counting = self._counting or Threads(1, "scorewire-counting")
-        return self._counting.submit(work)
-
     def run(self, work: Work[Output], call: Call) -> Generator[Output, None, None]:
         if self.cluster and work.seconds >= self.config.cluster_from_seconds:
             call.reserve(2 * work.shared_bytes)
@@ -103,8 +94,6 @@ class Resources:
         return self._local.run(work, call.check)
 
     def close(self) -> None:
-        if self._counting:
-            self._counting.shutdown()
         for part in (self._local, self.cluster, self._store):
             if part:
                 part.close()

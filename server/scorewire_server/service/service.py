@@ -73,7 +73,7 @@ def _guarded(function: Callable[..., Any], *arguments: Any) -> Any:
 
 
 def info(resources: Resources, request: evaluation_pb2.GetInfoRequest, call: Call) -> evaluation_pb2.GetInfoResponse:
-    protocols = {name: kind.evaluation.PROTOCOL_NAMES for name, kind in kinds.ALL.items()}
+    protocols = {name: kind.limits.PROTOCOL_NAMES for name, kind in kinds.ALL.items()}
     return evaluation_pb2.GetInfoResponse(
         version=__version__,
         limits=limits.by_name(*(kind.limits for kind in kinds.ALL.values())) | resources.config.stated_limits(),

@@ -84,7 +84,9 @@ class MemoryBudget:
     def arrived(self, account: Account, size: int) -> bool:
         """Count a message at its real size. Returns False if that is more than was claimed, and there is no room."""
         most = self.inbound_limit + 3 * self._message_bytes
-        if size > max(account.inbound, _TRIFLE_BYTES) and self.inbound + size > most + max(0, self.limit // 2 - self.used):
+        if size > max(account.inbound, _TRIFLE_BYTES) and self.inbound + size > most + max(
+            0, self.limit // 2 - self.used
+        ):
             return False
         self.set(account, inbound=size)
         return True
@@ -140,7 +142,10 @@ class MemoryBudget:
         if not self._claims:
             return
         parties = self._parties()
+        share = self.limit // len(parties)
         idle = sum(account.held for account in self._accounts if account.has_rested(_IDLE_SECONDS))
+        # Small calls have room of their own, or a flow of them could keep a large one waiting for ever.
+        ceiling = self.limit + min(sum(party.in_small_calls for party in parties.values()), 4 * self._small_bytes)
 
         def priority(claim: _Claim) -> tuple[bool, int, float]:
             party = parties[claim.account.party]
@@ -148,6 +153,7 @@ class MemoryBudget:
             return not is_under_way, party.held + party.inbound, claim.since
 
         is_promised = False  # to an earlier leader, which others must not keep overtaking
+        leaders = []  # which wait for memory itself, and not for their turn
         for claim in sorted(self._claims.values(), key=priority):
             account, party = claim.account, parties[claim.account.party]
             if claim.is_inbound:
@@ -158,14 +164,16 @@ class MemoryBudget:
             elif self._is_small(claim, party):
                 party.in_small_calls += claim.size
                 party.held += claim.size
-            elif self._may_grow(claim, party, self.limit // len(parties), is_promised):
+            elif self.used + claim.size <= ceiling and self._may_grow(claim, party, share, is_promised):
                 party.held += claim.size
             else:
-                is_promised |= party.leader is account and idle + account.held + claim.size <= self.limit
+                if party.leader is account and (account.held > self._small_bytes or not is_promised):
+                    leaders.append(claim)
+                    is_promised |= idle + account.held + claim.size <= self.limit
                 continue
             self._add(account, claim.size, claim.is_inbound)
             self._claims.pop(account).granted.set_result(None)
-        self._break_deadlock(parties)
+        self._break_deadlock(leaders, parties)
 
     def _may_read(self, claim: _Claim, party: _Party) -> bool:
         if party.leader is claim.account:  # the calls that wait may be waiting for this one
@@ -183,21 +191,20 @@ class MemoryBudget:
         )
 
     def _may_grow(self, claim: _Claim, party: _Party, share: int, is_promised: bool) -> bool:
-        if self.used + claim.size > self.limit:
-            return False
         if party.leader is claim.account:
             return not is_promised or claim.account.held > self._small_bytes
         others = party.held - (party.leader.held if party.leader else 0)
         return not is_promised and others + claim.size <= share // 2
 
-    def _break_deadlock(self, parties: dict[str, _Party]) -> None:
+    def _break_deadlock(self, leaders: list[_Claim], parties: dict[str, _Party]) -> None:
         """If no waiting leader could go on even once every other call had finished, make room for the largest."""
-        leaders = [each for each in self._claims.values() if parties[each.account.party].leader is each.account]
         stuck = [
             account
-            for leader in leaders
-            for account in parties[leader.account.party].accounts
-            if account.held and not account.has_ended and (account in self._claims or account.is_queued)
+            for account in reversed(self._accounts)  # the youngest gives way first
+            if parties[account.party].leader in self._claims
+            and account.held
+            and not account.has_ended
+            and (account in self._claims or account.is_queued)
         ]
         free = self.limit - sum(account.held for account in stuck)
         if not leaders or any(leader.size <= free for leader in leaders):

@@ -2,6 +2,7 @@
 
 import ipaddress
 import os
+import secrets
 from collections.abc import Sequence
 from datetime import UTC, datetime, timedelta
 from pathlib import Path
@@ -30,7 +31,8 @@ def create(data_dir: Path, hosts: Sequence[str]) -> Path:
         )
     names = [_subject_name(host) for host in dict.fromkeys([*hosts, "localhost", "127.0.0.1", "::1"])]
     key, now = ec.generate_private_key(ec.SECP256R1()), datetime.now(UTC)
-    subject = x509.Name([x509.NameAttribute(NameOID.COMMON_NAME, "scorewire")])
+    # TLS finds a trusted certificate by its subject, so those of several servers in one file must differ in it.
+    subject = x509.Name([x509.NameAttribute(NameOID.COMMON_NAME, f"scorewire {secrets.token_hex(8)}")])
     certificate = (
         x509.CertificateBuilder(subject, subject, key.public_key(), x509.random_serial_number())
         .not_valid_before(now - timedelta(days=1))  # clients' clocks differ

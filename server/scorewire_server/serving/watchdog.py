@@ -54,6 +54,7 @@ class Watchdog:
             self.look()
             if not self._exchanges:
                 self._has_calls.clear()
+                self._idle_bytes += max(0, self._used() - self._budget.inbound_limit)  # such as a compiler, loaded late
 
     def _used(self) -> int:
         memory = self._process.memory_info()
