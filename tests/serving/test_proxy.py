@@ -60,7 +60,7 @@ def test_the_manuals_settings_carry_large_jobs_refusals_and_a_restart(backend, t
     with through_nginx(backend, tmp_path) as client, client.tracking_stream() as stream:
         assert client.retrieval(**LARGE) == embedded.retrieval(**LARGE)
         with pytest.raises(scorewire.InputError, match="top_k"):
-            client.retrieval(**LARGE | {"top_k": -5})
+            client.retrieval(**LARGE | {"top_k": 0})
         stream.update("a", BOX, BOX)
         stream.current()
         backend.kill()

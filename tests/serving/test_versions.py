@@ -68,7 +68,7 @@ def test_the_released_server(released, tmp_path):
             stream.update("a", HALF, BOX)
             assert stream.current().frames == 1 and stream.finish().mean_overlap == 0.5
         with pytest.raises(scorewire.InputError, match="top_k must be positive"):  # so the request was let through
-            client.retrieval(**WORKED, top_k=-5)
+            client.retrieval(**WORKED, top_k=0)
         result = scorewire.connect().tracking(trackers={"x": truth, "y": {"a": HALF, "b": HALF}}, truth=truth)
         assert client.compare(result).differences[0].difference == approx(0.5)
         for field, call in {

@@ -11,7 +11,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-if sys.version_info < (3, 10):  # noqa: UP036
+if sys.version_info < (3, 10):
     # grpcio survives a fork by itself from 1.81, which Python 3.9 cannot have. It reads these when it is imported.
     os.environ.setdefault("GRPC_ENABLE_FORK_SUPPORT", "1")
     os.environ.setdefault("GRPC_POLL_STRATEGY", "poll")
