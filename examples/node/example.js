@@ -1,4 +1,4 @@
-// Streams both jobs to a server, prints their figures as JSON lines, and saves plots: node example.js [FOLDER]
+// Streams a job of each kind to a server, prints their figures as JSON lines, and saves plots: node example.js [FOLDER]
 const fs = require("node:fs");
 const path = require("node:path");
 const { Client } = require("./scorewire");
@@ -34,6 +34,21 @@ async function scoreTracking(client) {
   return result;
 }
 
+async function scoreMot(client) {
+  const { truth, predicted } = synthetic.mot(FRAMES, 8);
+  const show = ({ trackers: [{ frames, hota, mota, idf1, id_switches }] }) =>
+    print({ frames, hota, mota, idf1, id_switches });
+  const stream = await client.motStream({ protocol: "mot17" });
+  await stream.addSequence("street", truth);
+  for (const { frame, ids, boxes } of predicted) {
+    await stream.update("street", frame, ids, boxes, "ours");
+    if (frame === BATCH_FRAMES) show(await stream.current());
+  }
+  const result = await stream.finish();
+  show(result);
+  return result;
+}
+
 async function savePlots(client, request, folder) {
   fs.mkdirSync(folder, { recursive: true });
   for (const image of (await client.call("Plot", request)).images) {
@@ -48,6 +63,7 @@ async function main(folder = "plots") {
   try {
     await savePlots(client, { retrieval: [await scoreRetrieval(client)], kinds: ["PLOT_KIND_PR_BY_RANK"] }, folder);
     await savePlots(client, { tracking: [await scoreTracking(client)], kinds: ["PLOT_KIND_SUCCESS"] }, folder);
+    await savePlots(client, { mot: [await scoreMot(client)], kinds: ["PLOT_KIND_HOTA_BY_ALPHA"] }, folder);
   } finally {
     client.close();
   }

@@ -11,6 +11,7 @@ const { EvaluationService } = grpc.loadPackageDefinition(
   protoLoader.loadSync("scorewire/v1/evaluation.proto", {
     includeDirs: [path.join(__dirname, "../../protos")],
     keepCase: true,
+    longs: Number,
     enums: String,
     defaults: true,
   }),
@@ -33,6 +34,13 @@ function boxes(array) {
   return { rows: array.length / 4, encoding: "BOX_ENCODING_FLOAT64", data: Buffer.from(bytesOf(array)) };
 }
 
+/** The message MotRows, from Int32Arrays of frames and ids and a Float64Array of boxes. They are copied. */
+function motRows({ boxes: numbers, ...columns }) {
+  const column = (array) => ({ data: Buffer.from(bytesOf(array)) });
+  const entries = Object.entries(columns).map(([name, array]) => [name, column(array)]);
+  return { boxes: boxes(numbers), ...Object.fromEntries(entries) };
+}
+
 function* inParts(array) {
   const rowBytes = array.data.length / array.rows;
   const step = Math.ceil(PART_BYTES / rowBytes);
@@ -53,10 +61,15 @@ class Exchange {
   #responses;
   #error;
 
-  constructor(call) {
+  /** `hint` is added to the error of a connection that the server drops. */
+  constructor(call, hint) {
     this.#call = call;
     this.#responses = call[Symbol.asyncIterator]();
-    call.on("error", (error) => (this.#error = error)); // a refusal may come while nothing waits for it
+    // A refusal may come while nothing waits for it.
+    call.prependListener("error", (error) => {
+      if (error.code === grpc.status.UNAVAILABLE && !/ECONNREFUSED/.test(error.message)) error.message += hint;
+      this.#error = error;
+    });
   }
 
   /** Waits while the server is behind, so that memory stays bounded. */
@@ -89,14 +102,41 @@ class Exchange {
   }
 }
 
-class TrackingStream {
+/** What the streams of both kinds of tracking share. */
+class FrameStream {
   #exchange;
+  #parse;
+
+  constructor(exchange, method) {
+    this.#exchange = exchange;
+    this.#parse = EvaluationService.service[method].responseDeserialize;
+  }
+
+  /** The scores of the frames so far. */
+  async current() {
+    await this.#exchange.send({ running: {} });
+    return (await this.#exchange.receive(this.#parse)).running;
+  }
+
+  /** Gives up: the server keeps nothing. */
+  cancel() {
+    this.#exchange.cancel();
+  }
+
+  sendFrames(frames) {
+    return this.#exchange.send({ frames });
+  }
+
+  async commit(totals) {
+    await this.#exchange.send({ commit: totals });
+    this.#exchange.end();
+    return (await this.#exchange.receive(this.#parse)).result;
+  }
+}
+
+class TrackingStream extends FrameStream {
   #framesSent = new Map();
   #rows = 0;
-
-  constructor(exchange) {
-    this.#exchange = exchange;
-  }
 
   /** The next frames of a sequence, up to about 1 MiB, as Float64Arrays. Sequences and trackers may interleave. */
   async update(sequence, predicted, truth, tracker = "") {
@@ -105,33 +145,38 @@ class TrackingStream {
     const batch = { tracker, sequence, first_frame, predicted: boxes(predicted), truth: boxes(truth) };
     this.#framesSent.set(key, first_frame + batch.predicted.rows);
     this.#rows += batch.predicted.rows;
-    await this.#exchange.send({ frames: { batches: [batch] } });
+    await this.sendFrames({ batches: [batch] });
   }
 
-  /** The scores of the frames so far. */
-  async current() {
-    await this.#exchange.send({ running: {} });
-    return (await this.#receive()).running;
+  finish() {
+    return this.commit({ predicted_rows: this.#rows });
+  }
+}
+
+class MotStream extends FrameStream {
+  #totals = { predicted_rows: 0, truth_rows: 0 };
+
+  /** A sequence's truth as {frames, ids, boxes}, before its first update. Call it again for each MiB of more. */
+  async addSequence(name, truth) {
+    this.#totals.truth_rows += truth.ids.length;
+    await this.sendFrames({ sequences: [{ name, rows: motRows(truth) }] });
   }
 
-  async finish() {
-    await this.#exchange.send({ commit: { predicted_rows: this.#rows } });
-    this.#exchange.end();
-    return (await this.#receive()).result;
+  /** One frame's ids (an Int32Array) and boxes (a Float64Array). Frames count from 1, and must rise. */
+  async update(sequence, frame, ids, boxes, tracker = "") {
+    const rows = motRows({ frames: new Int32Array(ids.length).fill(frame), ids, boxes });
+    this.#totals.predicted_rows += ids.length;
+    await this.sendFrames({ batches: [{ tracker, sequence, rows, last_frame: frame }] });
   }
 
-  /** Gives up: the server keeps nothing. */
-  cancel() {
-    this.#exchange.cancel();
-  }
-
-  #receive() {
-    return this.#exchange.receive(EvaluationService.service.StreamTracking.responseDeserialize);
+  finish() {
+    return this.commit(this.#totals);
   }
 }
 
 class Client {
   #stub;
+  #hint;
   #metadata = new grpc.Metadata();
 
   /** Beyond loopback it always uses TLS, so a token never travels in clear. `ca` names a certificate to trust. */
@@ -141,8 +186,10 @@ class Client {
     ca = process.env.SCOREWIRE_CA,
   } = {}) {
     const isLocal = isLoopback(address);
-    const credentials =
-      isLocal && !ca ? grpc.credentials.createInsecure() : grpc.credentials.createSsl(ca ? fs.readFileSync(ca) : null);
+    const isPlain = isLocal && !ca;
+    const { createInsecure, createSsl } = grpc.credentials;
+    const credentials = isPlain ? createInsecure() : createSsl(ca ? fs.readFileSync(ca) : null);
+    this.#hint = ca ? "" : " (if the server uses TLS with its own certificate, name that file in SCOREWIRE_CA)";
     this.#stub = new EvaluationService(address, credentials, { "grpc.enable_http_proxy": isLocal ? 0 : 1 });
     if (token) this.#metadata.set("authorization", `Bearer ${token.trim()}`);
   }
@@ -167,7 +214,13 @@ class Client {
   async trackingStream(options = {}) {
     const exchange = this.#open("StreamTracking");
     await exchange.send({ options });
-    return new TrackingStream(exchange);
+    return new TrackingStream(exchange, "StreamTracking");
+  }
+
+  async motStream(options = {}) {
+    const exchange = this.#open("StreamMot");
+    await exchange.send({ options });
+    return new MotStream(exchange, "StreamMot");
   }
 
   /** Any unary call of the service, such as "Plot" or "Compare", whatever the size of its request and answer. */
@@ -189,7 +242,7 @@ class Client {
   }
 
   #open(method) {
-    return new Exchange(this.#stub[method](this.#metadata));
+    return new Exchange(this.#stub[method](this.#metadata), this.#hint);
   }
 }
 

@@ -41,4 +41,23 @@ function tracking(frames, noise) {
   return { truth, predicted: truth.map((value) => value + noise * (2 * random() - 1)) };
 }
 
-module.exports = { retrieval, tracking };
+/** People who walk side by side, and for each frame a tracker's ids and boxes. It loses an id now and then. */
+function mot(frames, people) {
+  const random = generator(3);
+  const rows = frames * people;
+  const truth = { frames: new Int32Array(rows), ids: new Int32Array(rows), boxes: new Float64Array(4 * rows) };
+  for (let row = 0; row < rows; row++) {
+    const [frame, person] = [Math.floor(row / people) + 1, row % people];
+    [truth.frames[row], truth.ids[row]] = [frame, person];
+    truth.boxes.set([50 * person + frame, 200, 60, 150], 4 * row);
+  }
+  let ids = truth.ids.slice(0, people);
+  const predicted = Array.from({ length: frames }, (_, at) => {
+    ids = ids.map((id) => (random() < 0.005 ? id + people : id));
+    const boxes = truth.boxes.subarray(4 * people * at, 4 * people * (at + 1));
+    return { frame: at + 1, ids, boxes: boxes.map((value) => value + 12 * (2 * random() - 1)) };
+  });
+  return { truth, predicted };
+}
+
+module.exports = { mot, retrieval, tracking };

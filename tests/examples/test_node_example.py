@@ -53,6 +53,16 @@ def library_figures(embedded):
         }
         result = embedded.tracking(**boxes, protocol="otb")
         lines.append({name: getattr(result, name) for name in ("frames", "success_auc", "precision_at_20")})
+    truth, predicted = evaluate("""
+        const { truth, predicted } = synthetic.mot(600, 8);
+        const row = (frame, id, boxes, at) => [frame, id, ...boxes.subarray(4 * at, 4 * at + 4)];
+        return [
+          Array.from(truth.ids, (id, at) => row(truth.frames[at], id, truth.boxes, at)),
+          predicted.flatMap(({ frame, ids, boxes }) => Array.from(ids, (id, at) => row(frame, id, boxes, at))),
+        ];""")
+    for frames in (200, 600):
+        result = embedded.mot(predicted=predicted[: 8 * frames], truth=truth[: 8 * frames], protocol="mot17")
+        lines.append({name: getattr(result, name) for name in ("frames", "hota", "mota", "idf1", "id_switches")})
     return [pytest.approx(line, abs=1e-12) for line in lines]
 
 
@@ -64,7 +74,7 @@ def example_figures(folder, address, **settings):
 def test_the_example_agrees_with_the_library_and_saves_plots(server, library_figures, tmp_path):
     assert example_figures(tmp_path, server.address) == library_figures
     plots = {file.name: file.read_bytes()[:4] for file in tmp_path.iterdir()}
-    assert plots == {"pr_by_rank.png": b"\x89PNG", "success.png": b"\x89PNG"}
+    assert plots == dict.fromkeys(["pr_by_rank.png", "success.png", "hota_by_alpha.png"], b"\x89PNG")
 
 
 def test_a_token_is_sent_and_its_lack_is_reported(team_server, library_figures, tmp_path):
@@ -78,6 +88,8 @@ def test_a_certificate_is_trusted(library_figures, tmp_path):
     with Server("--data-dir", tmp_path, token=ADMIN_TOKEN) as team:
         access = {"SCOREWIRE_CA": tmp_path / "tls/cert.pem", "SCOREWIRE_TOKEN": ADMIN_TOKEN}
         assert example_figures(tmp_path, team.address.replace("127.0.0.1", "localhost"), **access) == library_figures
+        assert "SCOREWIRE_CA" in node("example.js", tmp_path, status=2, SCOREWIRE_SERVER=team.address).stderr
+    assert "SCOREWIRE_CA" not in node("example.js", tmp_path, status=2, SCOREWIRE_SERVER=team.address).stderr
 
 
 def test_only_loopback_goes_without_tls():

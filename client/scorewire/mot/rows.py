@@ -99,7 +99,7 @@ def whole_numbers(column: NDArray[Any], noun: str) -> NDArray[np.int64]:
     if not (whole == column).all():
         row = int(np.argmax(whole != column))
         raise RowFault(row, f"the {noun} is {column[row]:g}, which is not a whole number of up to 64 bits")
-    if len(whole) and max(whole.max(), -float(whole.min())) > _EXACT:
+    if len(whole) and max(whole.max(), -float(whole.min())) >= _EXACT:
         raise RowFault(int(np.abs(column).argmax()), f"the {noun} is too large to be exact as a float: use integers")
     return whole
 

@@ -174,7 +174,7 @@ class MotStream:
             for name in self._options.sequences or self._lengths:
                 if (tracker, name) not in self._runs:
                     raise InputError(
-                        f"{tracker} has no results for {name}; if it found nothing there, update it with `rows=[]`"
+                        f"{tracker} has no result for {name}; if it found nothing there, update it with `rows=[]`"
                     )
 
     def _flush(self) -> None:

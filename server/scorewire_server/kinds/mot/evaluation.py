@@ -162,7 +162,7 @@ class Evaluation:
             if tracker.missing and not self._options.allow_incomplete:
                 advice = "; choose the others with `sequences`, or score them as empty with `allow_incomplete=True`"
                 raise InvalidInput(
-                    f"{name} has no results for {mot_result.some(tracker.missing)}"
+                    f"{name} has no result for {mot_result.some(tracker.missing)}"
                     + ("" if self._context.is_sealed else advice)
                 )
             for each in tracker.missing:

@@ -42,7 +42,10 @@ class Run:
         """Returns the number of its rows."""
         if message.origin:
             self.where = truth.located(f"{self.tracker} on {self.truth.name}", message.origin)
-        columns = tracks.by_frame(truth.read_rows(message.rows, protocol, self.where, call))
+        call.check()
+        columns = tracks.read(self.where, message.rows, as_corners=protocol.is_kitti)
+        call.reserve(truth.WORKING_ROW_BYTES * len(columns["ids"]))
+        columns = tracks.by_frame(columns)
         check_results(protocol, columns, self.where)
         truth.refuse_faults(columns, protocol, self.truth.length, self.where)
         if len(frames := columns["frames"]):
@@ -57,6 +60,7 @@ class Run:
             self.reached = max(self.reached, message.last_frame)
         self.busiest = max(self.busiest, truth.check_crowding(columns, self.where))
         self.rows.add(columns, self.where)
+        call.reserve(-truth.WORKING_ROW_BYTES * len(frames))
         return len(frames)
 
 

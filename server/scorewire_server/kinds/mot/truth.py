@@ -17,7 +17,7 @@ from scorewire_server.service.call import Call
 
 _PART_BYTES = 1500  # what Python needs to hold a part's arrays at all
 _ORIGIN_LENGTH = 500
-WORKING_ROW_BYTES = 150  # while rows are decoded, joined, sorted and checked
+WORKING_ROW_BYTES = 150  # while rows are joined, sorted and checked
 
 
 class Rows:
@@ -101,19 +101,11 @@ def add_part(sequences: dict[str, Truth], message: pb.MotSequence, protocol: Pro
     truth = sequences[name]
     if truth.fingerprint or truth.rows is None:
         raise InvalidInput(f"all the truth of {name} must come before its first batch")
-    columns = read_rows(message.rows, protocol, truth.where, call)
+    call.check()
+    columns = tracks.read(truth.where, message.rows, as_corners=protocol.is_kitti)
     truth_roles(protocol, columns, truth.where)  # so that a wrong protocol shows before the tracker has run
     truth.rows.add(columns, truth.where)
     return len(columns["ids"])
-
-
-def read_rows(message: pb.MotRows, protocol: Protocol, where: str, call: Call) -> tracks.Columns:
-    call.check()
-    room = WORKING_ROW_BYTES * min(message.boxes.rows, message.ByteSize() // 8)  # the rows are not yet checked
-    call.reserve(room)
-    columns = tracks.read(where, message, as_corners=protocol.is_kitti)
-    call.reserve(-room)
-    return columns
 
 
 def refuse_faults(columns: tracks.Columns, protocol: Protocol, length: int | None, where: str) -> None:
