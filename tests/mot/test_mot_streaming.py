@@ -73,10 +73,13 @@ def test_small_parts_types_and_orders_change_nothing(client, whole, monkeypatch)
     monkeypatch.setattr(request, "_ROWS_AT_ONCE", 4)
     monkeypatch.setattr(request, "PART_BYTES", 5000)
     monkeypatch.setattr(evaluation, "_ROWS_AT_ONCE", 1)
-    by_id = {name: rows[np.argsort(rows[:, 1], kind="stable"), :6].astype(np.int32) for name, rows in TRUTH.items()}
-    assert client.mot(**{**JOB, "truth": dict(reversed(by_id.items()))}) == whole
+    backwards = {
+        name: rows[np.argsort(-rows[:, 0], kind="stable"), :6].astype(np.int32) for name, rows in TRUTH.items()
+    }
+    assert client.mot(**{**JOB, "truth": dict(reversed(backwards.items()))}) == whole
     assert client.submit_mot(**JOB).result() == whole
-    moved = {**TRUTH, "walk-02": TRUTH["walk-02"] + np.eye(360, 9, -100)[:, ::-1] * (np.arange(9) == 3)}
+    moved = {**TRUTH, "walk-02": TRUTH["walk-02"].copy()}
+    moved["walk-02"][100, 3] += 1
     assert client.mot(**{**JOB, "truth": moved}).identity.truth != whole.identity.truth
 
 

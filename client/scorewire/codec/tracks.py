@@ -47,7 +47,7 @@ def read(name: str, message: mot_pb2.MotRows, as_corners: bool) -> Columns:
                 boxes[:, 2:] += boxes[:, :2]
     columns = {"boxes": boxes}
     for column in WHOLE_COLUMNS:
-        if column in ("frames", "ids") or (len(boxes) and message.HasField(column)):  # type: ignore[arg-type]
+        if column in ("frames", "ids") or (len(boxes) and message.HasField(column)):
             columns[column] = _read_column(f"{column} of {name}", getattr(message, column), len(boxes))
     return columns
 

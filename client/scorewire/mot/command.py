@@ -27,9 +27,10 @@ _TABLES = ("summary", "sequences", "alphas", "switches", "comparison")
 _FORMATS = choice("xywh", "xyxy", "cxcywh")
 _FEW_SEQUENCES = 50
 DATASET_OPTIONS = (
-    option("--truth", metavar="PATH", help="Tracking of one object or of many: a benchmark's truth."),
-    option("--protocol", metavar="NAME", help="The rules that calls use, as for the command that scores them."),
-    option("--sequences", metavar="A,B|FILE", help="Tracking of one object or of many: keep only these."),
+    option("--truth", multiple=True, metavar="PATH", help="A benchmark's truth."),
+    option("--protocol", metavar="NAME", help="The rules that calls use."),
+    option("--sequences", multiple=True, metavar="A,B|FILE", help="Keep only these."),
+    option("--truth-format", type=_FORMATS, help="That of its boxes. [default: xywh]"),
 )
 
 
@@ -78,7 +79,7 @@ def command(
         results,
         sequences=_names(sequences),
         trackers=split(trackers),
-        truth_names=stored and stored.sequences,
+        truth_names=stored.sequences if stored else None,
         **options.given(box_format=others["box_format"], truth_format=others["truth_format"]),
     )
     if truth and "protocol" not in settings:
@@ -103,18 +104,23 @@ def claims_dataset(given: dict[str, Any]) -> bool:
     from scorewire.mot.files.layouts import is_benchmark
 
     protocol = given.get("protocol", "").lower().replace("_", "-")
-    return "truth" in given and (protocol.startswith(("mot", "kitti")) if protocol else is_benchmark(given["truth"]))
+    if "truth" not in given:
+        return False
+    return protocol.startswith(("mot", "kitti")) if protocol else is_benchmark(given["truth"][0])
 
 
 def add_dataset(client: Client, name: str, given: dict[str, Any], sealing: dict[str, Any]) -> tuple[Dataset, list[str]]:
     from scorewire.mot.files.read import read_mot
-    from scorewire.values import listed
 
-    files = read_mot(given["truth"], sequences=_names(listed(given.get("sequences"))))
+    if len(given["truth"]) > 1:
+        raise InputError("a multi-object data set takes one --truth: give the folder that holds its sequences")
+    box_format = options.given(truth_format=given.get("truth_format"))
+    files = read_mot(given["truth"][0], sequences=_names(given.get("sequences", ())), **box_format)
     if "protocol" not in given:
         raise InputError(_missing_protocol(files))
     truth = {sequence: files.truth[sequence] for sequence in files.sequences or files.truth}
-    return client.datasets.add_mot(name, truth=truth, protocol=given["protocol"], **sealing), files.notes
+    added = client.datasets.add_mot(name, truth=truth, protocol=given["protocol"], **box_format, **sealing)
+    return added, files.notes
 
 
 def show(output: Output, result: MotResult, asked: Sequence[str] = ()) -> None:

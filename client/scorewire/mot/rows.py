@@ -125,7 +125,9 @@ def as_tracks(name: str, rows: Any, is_truth: bool) -> Tracks:
             f"{name} has the shape {table.shape}; expected rows of {MOT_LAYOUT}, or KITTI's rows with the type as text"
         )
     try:
-        return Tracks(_kitti_rows(name, table, is_truth) if is_text else mot_columns(table.T, is_truth, table[:, 2:6]))
+        return Tracks(
+            _kitti_rows(name, table, is_truth) if is_text else mot_columns(list(table.T), is_truth, table[:, 2:6])
+        )
     except RowFault as fault:
         raise InputError(f"{name}, row {fault.row}: {fault.problem}") from None
 
@@ -137,4 +139,4 @@ def _kitti_rows(name: str, table: NDArray[Any], is_truth: bool) -> Columns:
         cells = table[:, KITTI_NUMBER_COLUMNS].astype(np.float64).T
     except ValueError as error:
         raise InputError(f"{name} has text where KITTI's rows have numbers ({error})") from None
-    return kitti_columns(cells, table[:, KITTI_TYPE_COLUMN].tolist(), is_truth)
+    return kitti_columns(list(cells), table[:, KITTI_TYPE_COLUMN].tolist(), is_truth)

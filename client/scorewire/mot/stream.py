@@ -87,8 +87,8 @@ class MotStream:
         """Add one frame as `frame`, `ids` and `boxes` (ids x 4), or whole frames as `rows`. They are copied.
 
         Frames must rise within a sequence. One in which the tracker found nothing may be skipped, or sent with empty
-        lists. Under the KITTI protocols, `ids` and `boxes` are all of the type that is scored. Bad input is refused
-        and changes nothing. `tracker` tells several trackers in one stream apart.
+        lists. Under the KITTI protocols, `ids` and `boxes` are all of the type that is scored. A repeated frame or id,
+        or a bad box, is refused and changes nothing. `tracker` tells several trackers in one stream apart.
         """
         name = values.text("sequence", sequence)
         key = self._tracker if tracker is None else values.text("tracker", tracker), name

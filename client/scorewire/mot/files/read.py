@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import os
-from collections import Counter
+from collections import Counter, deque
 from collections.abc import Collection, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import dataclass, field, replace
@@ -183,6 +183,7 @@ class _Parser:
     def __init__(self) -> None:
         self._pool = ThreadPoolExecutor(min(os.cpu_count() or 1, _MOST_PARSERS), "scorewire-parser")
         self._bytes, self._pyarrow = 0, None
+        self._queued: deque[Future[Tracks]] = deque()
         self._latest: tuple[tuple[bytes, int | None], Future[Tracks]] | None = None
 
     def start(self, entry: Entry, length: int | None, is_truth: bool, box_format: str) -> Future[Tracks]:
@@ -194,6 +195,9 @@ class _Parser:
             self._pyarrow = _import_pyarrow()
         parsed = self._pool.submit(text.parse, entry.path, data, is_truth, length, box_format, self._pyarrow)
         self._latest = (data, length), parsed
+        self._queued.append(parsed)
+        if len(self._queued) > 2 * _MOST_PARSERS:  # so that the bytes of only a few files are held
+            self._queued.popleft().result()
         return parsed
 
     def __enter__(self) -> _Parser:

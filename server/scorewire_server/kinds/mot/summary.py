@@ -34,7 +34,7 @@ def add(result: pb.MotResult, tracker: pb.MotScores, truth_digest: str, scope: s
         coverage=coverage,
     )
     for name in dict.fromkeys([*_HEADLINES, *LABELS]):
-        if tracker.HasField(name):  # type: ignore[arg-type]
+        if tracker.HasField(name):
             value = getattr(tracker, name)
             summary.figures.add(
                 name=name,

@@ -3,7 +3,7 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from scorewire_server.metrics.jit import inlined, kernel
+from scorewire_server.metrics.jit import inlined, integer, kernel
 from scorewire_server.metrics.mot.layout import (
     ALPHAS,
     ASSOCIATION,
@@ -33,6 +33,12 @@ from scorewire_server.metrics.mot.solver import assign
 
 _CONTINUITY_BONUS = 1000.0
 _KITTI_LEAST_HEIGHT = 25
+
+
+@inlined
+def _rows_of(side: Side, number: int) -> tuple[int, int]:
+    """A frame's first row, and how many it has."""
+    return integer(side.starts[number]), integer(side.starts[number + 1] - side.starts[number])
 
 
 @inlined
@@ -69,9 +75,8 @@ def find_pairs(
 ) -> int:
     """Drop the results that the protocol removes, and keep the pairs that are left. Returns 1 if they do not fit."""
     for number in range(first, end):
-        first_row, rows = np.int64(truth.starts[number]), np.int64(truth.starts[number + 1] - truth.starts[number])
-        first_result = np.int64(results.starts[number])
-        count = results.starts[number + 1] - first_result
+        first_row, rows = _rows_of(truth, number)
+        first_result, count = _rows_of(results, number)
         for place in range(count):
             box = _corners(results.boxes, first_result + place, rules)
             frame.left[place], frame.top[place], frame.right[place], frame.bottom[place] = box
@@ -114,7 +119,7 @@ def find_pairs(
                 if is_removed:
                     results.roles[first_result + place] = DROPPED
 
-        kept = np.int64(pairs.starts[first_row])
+        kept = integer(pairs.starts[first_row])
         for row in range(rows):
             if truth.roles[first_row + row] == SCORED:
                 for edge in range(graph.starts[row], graph.starts[row + 1]):
@@ -218,12 +223,12 @@ def match_for_hota(
 ) -> None:
     """Chain each link's matches by their truth rows: `latest` has its last, and `earlier` the one before each."""
     for number in range(first, end):
-        first_row, rows = np.int64(truth.starts[number]), np.int64(truth.starts[number + 1] - truth.starts[number])
+        first_row, rows = _rows_of(truth, number)
         base = _lay_out(graph, pairs, first_row, rows)
         for edge in range(graph.starts[rows]):
             graph.weight[edge] = links.alignment[pairs.link[base + edge]] * pairs.iou[base + edge]
-        first_result = np.int64(results.starts[number])
-        assign(graph, rows, first_result, results.starts[number + 1] - first_result, search)
+        first_result, count = _rows_of(results, number)
+        assign(graph, rows, first_result, count, search)
         for row in range(rows):
             if graph.chosen[row] >= 0:
                 pair = base + graph.chosen[row]
@@ -281,10 +286,10 @@ def match_for_clear(
     graph: Graph,
     search: Search,
 ) -> None:
+    """Fill `matches`, and carry `history` on. TrackEval skips a frame that lacks truth or results."""
     for number in range(first, end):
-        first_row, rows = np.int64(truth.starts[number]), np.int64(truth.starts[number + 1] - truth.starts[number])
-        first_result = np.int64(results.starts[number])
-        count = results.starts[number + 1] - first_result
+        first_row, rows = _rows_of(truth, number)
+        first_result, count = _rows_of(results, number)
         base = _lay_out(graph, pairs, first_row, rows)
         if rules.is_motmetrics:
             _weigh_as_motmetrics(truth, results, pairs, history, number, frame.near, graph)
@@ -323,9 +328,10 @@ def _weigh_as_motmetrics(
     truth: Side, results: Side, pairs: Pairs, history: History, number: int, taken_by: Indices, graph: Graph
 ) -> None:
     """Each id takes back its last partner if that is free. The others get the most matches, then the most overlap."""
-    first_row, rows = truth.starts[number], truth.starts[number + 1] - truth.starts[number]
-    first_result, base = results.starts[number], pairs.starts[first_row]
-    for place in range(results.starts[number + 1] - first_result):
+    first_row, rows = _rows_of(truth, number)
+    first_result, count = _rows_of(results, number)
+    base = pairs.starts[first_row]
+    for place in range(count):
         taken_by[place] = -1
     for row in range(rows):
         track = truth.tracks[first_row + row]

@@ -213,7 +213,7 @@ def _side(side: Boxes, frame_numbers: NDArray[Any]) -> tuple[Side, NDArray[np.in
     else:
         names, tracks = np.unique(ids, return_inverse=True)
     starts = np.append(np.searchsorted(side.columns["frames"], frame_numbers), len(ids)).astype(np.int32)
-    boxes = np.require(side.columns["boxes"], np.float64, "CA")
+    boxes = np.require(side.columns["boxes"], np.float64, ["C", "A"])
     return Side(starts, boxes, side.roles.copy(), tracks.astype(np.int32)), names
 
 
@@ -231,4 +231,4 @@ def _indices(size: int, start: int | None = None) -> Indices:
 
 
 def _search(columns: int) -> layout.Search:
-    return layout.Search(_indices(columns), *np.empty((2, columns)), *np.empty((3, columns), np.int32))  # type: ignore[call-arg]
+    return layout.Search(_indices(columns), *np.empty((2, columns)), *np.empty((3, columns), np.int32))

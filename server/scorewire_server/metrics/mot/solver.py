@@ -6,7 +6,7 @@ all rows by all columns. Tests hold this one's totals equal to SciPy's.
 
 import numpy as np
 
-from scorewire_server.metrics.jit import helper, kernel
+from scorewire_server.metrics.jit import helper, integer, kernel
 from scorewire_server.metrics.mot.layout import Graph, Search
 
 
@@ -70,4 +70,4 @@ def assign(graph: Graph, rows: int, first_column: int, columns: int, search: Sea
 
 @kernel
 def solve(graph: Graph, columns: int, search: Search) -> None:
-    assign(graph, len(graph.chosen), np.int64(0), columns, search)
+    assign(graph, len(graph.chosen), integer(0), columns, search)
