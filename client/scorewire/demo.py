@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import os
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import click
 
@@ -17,6 +17,7 @@ from scorewire.tracking import command as tracking
 if TYPE_CHECKING:
     from scorewire import Client
 
+_ENCODERS = {"large": 0.9, "small": 1.1}
 _TRACKERS = {"steady": 0.05, "jittery": 0.1, "lax": 0.2}
 # The share of bits that each made-up method gets wrong, epoch by epoch.
 _TRAININGS = {
@@ -39,7 +40,9 @@ def demo(client: Client, out: str) -> None:
     if folder and any(each.name.startswith("demo-") for each in client.datasets.list()):
         raise InputError(f"{folder} holds the demo already: name another --data-dir")
     _codes(client, out)
+    _embeddings(client, out)
     _one_target(client, out)
+    _many_objects(client, out)
     if folder:
         _fill_store(client, folder)
 
@@ -56,6 +59,19 @@ def _codes(client: Client, out: str) -> None:
     Plots(os.path.join(out, "retrieval")).draw(client, results)
 
 
+def _embeddings(client: Client, out: str) -> None:
+    from scorewire import synthetic
+
+    note("Re-identification: 3,368 queries against 19,732 embeddings of 512 dimensions, from 6 cameras.")
+    jobs = {
+        name: synthetic.embeddings(3368, 19_732, 512, classes=750, cameras=6, noise=noise)
+        for name, noise in _ENCODERS.items()
+    }
+    results = [client.retrieval(**job, protocol="fast-reid", name=name) for name, job in jobs.items()]
+    retrieval.show(Output(), results, None, ["summary"])
+    Plots(os.path.join(out, "embeddings")).draw(client, results)
+
+
 def _one_target(client: Client, out: str) -> None:
     from scorewire import synthetic
 
@@ -67,6 +83,24 @@ def _one_target(client: Client, out: str) -> None:
     Plots(os.path.join(out, "tracking")).draw(client, benchmark)
     sequence = client.tracking(trackers=trackers, truth=truth, sequences=[next(iter(truth))], per_frame=True)
     Plots(os.path.join(out, "sequence")).draw(client, sequence)
+
+
+def _many_objects(client: Client, out: str) -> None:
+    from scorewire import synthetic
+
+    note("Many objects: 2 trackers on sequences of people walking.")
+    truth = synthetic.mot_truth()
+    result = client.mot(trackers=_object_trackers(truth), truth=truth, protocol="mot17", timeline=True)
+    click.echo(result.table())
+    plots = Plots(os.path.join(out, "mot"))
+    plots.draw(client, result)
+    plots.draw(client, result, sequence=next(iter(truth)), kinds=["timeline"])
+
+
+def _object_trackers(truth: dict[str, Any]) -> dict[str, Any]:
+    from scorewire import synthetic
+
+    return {"steady": synthetic.mot_results(truth), "jumpy": synthetic.mot_results(truth, noise=0.08, switches=0.02)}
 
 
 def _fill_store(client: Client, folder: str) -> None:
@@ -90,7 +124,10 @@ def _fill_store(client: Client, folder: str) -> None:
     truth = synthetic.truth(sequences=30, frames=300)
     trackers = {name: synthetic.tracker(truth, noise) for name, noise in _TRACKERS.items()}
     client.datasets.add_tracking("demo-tracking", truth=truth, protocol="otb")
-    client.tracking(trackers=trackers, dataset="demo-tracking", record="demo")
+    client.tracking(trackers=trackers, dataset="demo-tracking", record="single")
+    crowd = synthetic.mot_truth()
+    client.datasets.add_mot("demo-mot", truth=crowd, protocol="mot17")
+    client.mot(trackers=_object_trackers(crowd), dataset="demo-mot", record="crowd")
     hidden = synthetic.truth(sequences=30, frames=300, seed=1)
     client.datasets.add_tracking("demo-challenge", truth=hidden, protocol="otb", sealed=True)
     client.tracking(predicted=synthetic.tracker(hidden, 0.1), dataset="demo-challenge", record="baseline")

@@ -1,23 +1,27 @@
 """The manual's examples, run as they are printed, on files of the names that they use."""
 
+import doctest
 import re
 import subprocess
 import sys
+from collections import defaultdict
 from pathlib import Path
 
 import numpy as np
 import pytest
+from scipy.io import savemat
 
 from scorewire import synthetic
 from support.processes import environment, free_port
 
 ROOT = Path(__file__).parents[2]
-PAGES = ["README.md", *(f"docs/{name}.md" for name in ("library", "retrieval", "tracking", "server", "scaling"))]
+PAGE_NAMES = "library retrieval embeddings tracking tracking-files mot output plots runs challenges server scaling"
+PAGES = ["README.md", *(f"docs/{name}.md" for name in PAGE_NAMES.split())]
 # Two things change: a page's hosts become loopback, and a server gets time to start.
 PRELUDE = """
 set -e
 trap 'kill $(jobs -p) 2>/dev/null || true' EXIT
-scorewire() { case $1 in serve | init) exec scorewire "$@" ;; *) command scorewire "$@" --retry-seconds 60 ;; esac; }
+scorewire() { case $1 in serve | init | backup) exec scorewire "$@" ;; *) command scorewire "$@" --retry-seconds 60 ;; esac; }
 """
 
 
@@ -34,6 +38,20 @@ def folder(tmp_path):
         (tmp_path / path).mkdir(parents=True)
         for name, boxes in sequences.items():
             np.savetxt(tmp_path / path / f"{name}.txt", boxes, "%.2f", ",")
+    crowd = synthetic.mot_truth()
+    for name, rows in crowd.items():
+        for path, contents in (
+            (f"MOT17/train/{name}/gt/gt.txt", rows),
+            (f"trackers/ours/{name}.txt", synthetic.mot_results(crowd)[name]),
+        ):
+            (tmp_path / path).parent.mkdir(parents=True, exist_ok=True)
+            np.savetxt(tmp_path / path, contents, "%g", ",")
+    people = synthetic.embeddings(30, 500, 16, classes=10, cameras=3)
+    keys = {"embeddings": "f", "labels": "label", "cameras": "cam"}
+    savemat(
+        tmp_path / "pytorch_result.mat",
+        {f"{side}_{key}": people[f"{side}_{name}"] for side in ("query", "gallery") for name, key in keys.items()},
+    )
     return tmp_path
 
 
@@ -41,8 +59,9 @@ def folder(tmp_path):
 def test_the_examples_run(folder, page):
     blocks = re.findall(r"^```(python|sh)\n(.*?)^```", (ROOT / page).read_text(), re.S | re.M)
     python, shell = ("\n".join(code for language, code in blocks if language == each) for each in ("python", "sh"))
+    ports = defaultdict(lambda: str(free_port()))
     shell = re.sub(r"0\.0\.0\.0|[a-z-]+\.example\.org", "127.0.0.1", shell)
-    shell = shell.replace("50051", str(free_port())).replace("8786", str(free_port()))
+    shell = re.sub(r"\b(50051|8786|8443)\b", lambda port: ports[port[0]], shell)
     settings = environment(PATH=f"{Path(sys.executable).parent}:{environment()['PATH']}")
     printed = ""
     for command in ([sys.executable, "-c", python], ["bash", "-c", PRELUDE + shell]):
@@ -51,6 +70,13 @@ def test_the_examples_run(folder, page):
         assert done.returncode == 0, (folder / "errors").read_text()
         printed += done.stdout
     assert re.search(r"\b0\.\d{4}", printed)
+
+
+def test_the_tutorial_prints_what_it_shows(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    text = (ROOT / "docs/tutorial.md").read_text().replace("```\n", "\n")
+    outcome = doctest.DocTestRunner().run(doctest.DocTestParser().get_doctest(text, {}, "tutorial", None, 0))
+    assert outcome.attempted > 20 and not outcome.failed
 
 
 def test_the_links_lead_somewhere():
