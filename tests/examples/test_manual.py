@@ -21,7 +21,13 @@ PAGES = ["README.md", *(f"docs/{name}.md" for name in PAGE_NAMES.split())]
 PRELUDE = """
 set -e
 trap 'kill $(jobs -p) 2>/dev/null || true' EXIT
-scorewire() { case $1 in serve | init | backup) exec scorewire "$@" ;; *) command scorewire "$@" --retry-seconds 60 ;; esac; }
+scorewire() {
+  case $1 in
+    serve | init) exec scorewire "$@" ;;
+    backup) command scorewire "$@" ;;
+    *) command scorewire "$@" --retry-seconds 60 ;;
+  esac
+}
 """
 
 

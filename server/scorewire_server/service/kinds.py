@@ -59,7 +59,6 @@ class Evaluation(Protocol):
 
 
 class EvaluationModule(Protocol):
-    PROTOCOL_NAMES: Collection[str]
     Evaluation: Callable[[Any, Context], Evaluation]
     warm: Callable[[], None]
     """Loads or compiles the kernels, so that a server's first caller need not wait."""
@@ -147,7 +146,7 @@ class Kind:
 
     @property
     def limits(self) -> ModuleType:
-        """Its constants MAX_..., which GetInfo lists."""
+        """Its constants MAX_... and its PROTOCOL_NAMES, which GetInfo lists. It imports nothing heavy."""
         return self._module("limits")
 
     def new_result(self) -> Any:
