@@ -104,7 +104,7 @@ class TrackingCalls(Connected):
             raise InputError("give either one tracker's boxes as `predicted`, or several trackers' as `trackers`")
         if (truth is None) == (options.get("dataset") is None):
             raise InputError("give either `truth`, or the name of a stored `dataset`")
-        by_tracker = trackers or {options.get("name", "tracker"): predicted}
+        by_tracker: Mapping[str, Any] = trackers or {options.get("name", "tracker"): predicted}
         return Benchmark(by_tracker, truth, self._stored_names(options), options)
 
 

@@ -97,7 +97,7 @@ def command(
         sequences=_names(sequences),
         trackers=split(trackers),
         attribute_names=_names(attribute_names),
-        truth_names=stored and stored.sequences,
+        truth_names=stored.sequences if stored else None,
         wait=False,
         formats=(others["box_format"] or "xywh", others["truth_format"] or "xywh"),
     )

@@ -52,7 +52,7 @@ class _RunningTracker(TrackingScores):
         self._answer, self._sequences = TrackingScores(answer), sequences
 
     @cached_property
-    def message(self) -> Any:  # type: ignore[override]
+    def message(self) -> Any:
         whole = copy.deepcopy(self._answer.message)
         whole.ClearField("sequences")
         whole.sequences.extend(sequence.message for sequence in self._sequences())
@@ -72,7 +72,7 @@ class _RunningResult(TrackingResult):
         self._answer, self.trackers, self.protocols = TrackingResult(answer), trackers, protocols
 
     @cached_property
-    def message(self) -> Any:  # type: ignore[override]
+    def message(self) -> Any:
         whole = copy.deepcopy(self._answer.message)
         for name in ("trackers", "protocols"):
             whole.ClearField(name)

@@ -149,10 +149,10 @@ def _by_trackers(entries: list[_Entry], field: str, figure: str) -> Table:
     for tracker, own in zip(trackers, by_name):
         scores = [*map(own.get, named), tracker]
         header.append(tracker.name)
-        columns.append([row and getattr(row, figure) for row in scores])
+        columns.append([getattr(row, figure, None) for row in scores])
         if figure == "mean_center_error" and _has_gaps(tracker):
             header.append(f"{tracker.name} coverage")
-            columns.append([row and row.error_coverage for row in scores])
+            columns.append([getattr(row, "error_coverage", None) for row in scores])
     return Table(f"{_caption(entries, figure)}, by {field[:-1]}", header, [list(row) for row in zip(*columns)])
 
 

@@ -6,7 +6,7 @@ OPTIONS = ("first_run", "running_changes", "trust_formats")
 RESULT_FIELDS = (
     *("protocol", "benchmark", "definition.text", "definition.pooled"),
     *(f"definition.{name}" for name in ("success_figure", "precision_figure", "norm_precision_figure")),
-    *("trackers.name", "trackers.evaluation", "trackers.success_auc", "trackers.precision_at_20"),
+    *("trackers.name", "trackers.evaluation"),
 )
 DATASET_FIELDS = ("contents", "sequences", "frames")
 

@@ -133,7 +133,7 @@ class Run:
         self.start = info.start
         """The row of held truth that belongs to its first box."""
         self.received = self.scored = 0
-        self.first_boxes: list[float] = []
+        self.first_boxes: tuple[float, ...] = ()
         """The first prediction and its truth, as eight numbers."""
         self.frames: list[Floats] | None = [] if keep_frames else None
         """Each frames x 3: overlap, centre error and normalised error."""
@@ -146,7 +146,7 @@ class Run:
         """Add the next frames, as many as `truth` has. Without `predicted` they are frames that the result lacks."""
         is_repairable = self._scorer.protocol.copies_converted or not self.info.converted
         if predicted is not None and len(truth) and not self.scored:
-            self.first_boxes = predicted[0].tolist() + truth[0].tolist()
+            self.first_boxes = (*predicted[0].tolist(), *truth[0].tolist())
         for start in range(0, len(truth), FRAMES_AT_ONCE):
             rows = slice(start, min(start + FRAMES_AT_ONCE, len(truth)))
             frames, kept = rows.stop - start, _NOT_KEPT
