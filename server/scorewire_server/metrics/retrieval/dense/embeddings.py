@@ -35,6 +35,7 @@ _CROWDED_SHARE = 0.02
 _PRODUCT_SECONDS = 1e-11  # for one dimension of one pair
 
 _exact_scores = Kernel("scorewire_server.metrics.retrieval.dense.kernels", "exact_scores")
+_turn = Kernel("scorewire_server.metrics.retrieval.dense.kernels", "turn")
 
 
 class _Job(NamedTuple):
@@ -74,6 +75,7 @@ def score(
     rounds = list(ranges_by_weight(weights, _ROUND_PAIRS, len(chunks)))
     runner.reserve(_KEPT_PAIR_BYTES * max(int(weights[each].sum()) for each in rounds))
     is_symmetric = query is gallery and len(rounds) == 1 and truth.removal.is_uniform and not settings.show_top
+    is_symmetric &= job.scorer.most_queries >= _CHUNK_QUERIES // 4  # or the squares would be too small to pay
     for each in rounds:
         _score_round(chunks[each.start : each.stop], weights[each], is_symmetric, job, runner, totals)
     return totals.scores()
@@ -109,7 +111,7 @@ def _score_round(
         done += 1
         totals.report(queries * done // (len(rectangles) + 1))
 
-    tile_bytes = job.screen.query.itemsize * min(_TILE_ENTRIES + longest, queries * scorer.truth.gallery)
+    tile_bytes = 2 * job.screen.query.itemsize * min(_TILE_ENTRIES + longest, queries * scorer.truth.gallery)
     runner.each(Batch(_count, rectangles, job, seconds, job.screen.nbytes, tile_bytes, chunk_bytes), add)
     seconds = 5e-8 * int(pairs.sum()) + queries * scorer.query_seconds
     runner.each(
@@ -140,7 +142,9 @@ def _halved(chunks: list[Targets]) -> Iterator[_Rectangle]:
 def _exact(vectors: Vectors, queries: Integers, owners: Integers, items: Integers) -> Floats:
     """The scores of pairs, whose owners are positions in `queries`."""
     scores = np.empty(len(items))
-    _exact_scores(vectors, queries[owners], items, np.arange(len(items)), scores)
+    # Go through the gallery in small runs of rows, so that each is fetched from memory once.
+    order = np.argsort((items >> 5).astype(np.uint16), kind="stable")
+    _exact_scores(vectors, queries[owners], items, order, scores)
     return scores
 
 
@@ -162,12 +166,14 @@ def _count(rectangle: _Rectangle, job: _Job) -> list[tuple[int, Counts, First]]:
     for piece in pieces:
         start = items.start + piece.start
         tile = blas.product(query[rows.start : rows.stop], gallery[start : start + len(piece)], buffer)
-        tiles.count(tile, start, False, space, targets, counts)
+        tiles.count(tile, start, space, targets, counts)
         if job.scorer.settings.show_top:
             tiles.keep_first(tile, start, targets, space, first)
         if turned:
             outputs.append((items.start, tiles.no_counts(turned), first))
-            tiles.count(tile, rows.start, True, space, turned, outputs[-1][1])
+            turned_tile = np.empty(tile.shape[::-1], tile.dtype)
+            _turn(tile, turned_tile)
+            tiles.count(turned_tile, rows.start, space, turned, outputs[-1][1])
     return outputs
 
 

@@ -9,6 +9,7 @@ from numba.core import cgutils
 from scorewire_server.metrics.jit import operation
 
 LANES = 32
+SQUARE = 16
 
 _I32, _I64 = ir.IntType(32), ir.IntType(64)
 _SUMS = ir.VectorType(ir.DoubleType(), LANES)
@@ -25,10 +26,33 @@ def _lanes(builder: Any, source: Any, index: Any) -> Any:
 
 @operation(types.int64)
 def reaching(builder: Any, index: Any, *sources: Any) -> Any:
-    """The mask of the lanes in which `entry * scale + shift >= floor`. Each is an array or a number, of one type."""
+    """The mask of the lanes in which `entry * scale + shift >= floor`. The floor is one number."""
     entry, scale, shift, floor = (_lanes(builder, source, index) for source in sources)
     reached = builder.fcmp_ordered(">=", builder.fadd(builder.fmul(entry, scale), shift), floor)
     return builder.zext(builder.bitcast(reached, ir.IntType(LANES)), _I64)
+
+
+@operation(types.none)
+def turn_square(builder: Any, source: Any, first: Any, step: Any, out: Any, out_first: Any, out_step: Any) -> None:
+    """Transpose SQUARE x SQUARE numbers. Each side has the flat index of its corner, and the length of its rows."""
+    kind = ir.VectorType(source.type.pointee, SQUARE)
+
+    def address(array: Any, corner: Any, length: Any, row: int) -> Any:
+        return builder.bitcast(
+            builder.gep(array, [builder.add(corner, builder.mul(length, _I64(row)))]), kind.as_pointer()
+        )
+
+    rows, half = [builder.load(address(source, first, step, row), align=4) for row in range(SQUARE)], SQUARE // 2
+    zips = [ir.VectorType(_I32, SQUARE)([at + i // 2 + i % 2 * SQUARE for i in range(SQUARE)]) for at in (0, half)]
+    for _ in range(half.bit_length()):  # each round interleaves the upper rows with the lower
+        rows = [builder.shuffle_vector(rows[row], rows[row + half], lanes) for row in range(half) for lanes in zips]
+    for row, values in enumerate(rows):
+        builder.store(values, address(out, out_first, out_step, row), align=4)
+
+
+@operation(types.int64)
+def count(builder: Any, mask: Any) -> Any:
+    return builder.ctpop(mask)
 
 
 @operation(types.int64)

@@ -8,8 +8,18 @@ from numpy.typing import NDArray
 from scorewire_server.metrics.jit import flag, helper, inlined, kernel
 from scorewire_server.metrics.retrieval.arrays import Floats, Integers, Lists
 from scorewire_server.metrics.retrieval.dense import instructions as cpu
-from scorewire_server.metrics.retrieval.dense.instructions import LANES
-from scorewire_server.metrics.retrieval.dense.space import COSINE, L2, Counts, First, Space, Targets, Vectors
+from scorewire_server.metrics.retrieval.dense.instructions import LANES, SQUARE
+from scorewire_server.metrics.retrieval.dense.space import (
+    BUCKETS_PER_TARGET,
+    COSINE,
+    L2,
+    Counts,
+    First,
+    Scratch,
+    Space,
+    Targets,
+    Vectors,
+)
 
 _at = np.uint64  # an unsigned index spares numba's test for a negative one
 
@@ -46,16 +56,6 @@ def exact_scores(vectors: Vectors, queries: Integers, items: Integers, order: In
 
 
 @inlined
-def _is_removed(removed: Lists, row: int, item: int) -> bool:
-    first, span = removed.starts[_at(row)], removed.starts[_at(row + 1)] - removed.starts[_at(row)]
-    while span > 1:
-        half = span >> 1
-        first += half * (removed.values[_at(first + half)] <= item)
-        span -= half
-    return bool(span > 0 and removed.values[_at(first)] == item)
-
-
-@inlined
 def _ahead(scores: Floats, first: int, span: int, score: float) -> int:
     """The index after those of some falling scores that are higher than a score."""
     while span > 0:
@@ -67,15 +67,16 @@ def _ahead(scores: Floats, first: int, span: int, score: float) -> int:
 
 @helper
 def _count_near(space: Space, targets: Targets, row: int, item: int, score: float, index: int, counts: Counts) -> None:
-    """Count an item that surely ranks behind the targets before `index`, but is too near that one to tell."""
-    stop, place = targets.starts[row + 1], space.places[item]
-    if space.slack[targets.queries[row]]:
-        is_target = targets.places[index] == place
-        score = targets.scores[index] if is_target else _exact(space.vectors, targets.queries[row], item)
+    """Count an item with care. It has an estimated score, and surely ranks behind the targets before `index`."""
+    query, stop, place = targets.queries[row], targets.starts[row + 1], space.places[item]
+    slack = space.slack[query]
+    index = _ahead(targets.scores, index, stop - index, score + slack)
+    if slack and index < stop and targets.scores[index] >= score - slack:
+        score = targets.scores[index] if targets.places[index] == place else _exact(space.vectors, query, item)
         if score < targets.scores[index]:
             index = _ahead(targets.scores, index, stop - index, score)
     if index < stop and targets.scores[index] == score:
-        group, span = index, stop - index
+        group, span = index, 0 if targets.places[index] >= place else stop - index
         while span > 0:
             half = (span + 1) >> 1
             index += half * (targets.scores[index + half - 1] == score and targets.places[index + half - 1] < place)
@@ -86,39 +87,107 @@ def _count_near(space: Space, targets: Targets, row: int, item: int, score: floa
         counts.between[index] += 1
 
 
-@kernel
-def count(tile: NDArray[Any], start: int, is_turned: bool, space: Space, targets: Targets, counts: Counts) -> None:
-    """Count a tile's items, which start at a gallery row. It is queries x items, or items x queries if it is turned."""
-    width, floors = tile.shape[1], targets.floors
-    scales, shifts = space.item_scale[start:], space.item_shift[start:]
-    for line in range(len(tile)):
-        entries = tile[line]
-        for column in range(0, width, LANES):
-            # Most items lie below a query's last target, and are skipped here in bulk.
-            if column + LANES > width:
-                mask = (1 << width - column) - 1
-            elif is_turned:
-                mask = cpu.reaching(column, entries, scales[line], shifts[line], floors)
-            else:
-                mask = cpu.reaching(column, entries, scales, shifts, floors[line])
-            while mask:
-                lane = column + cpu.lowest(mask)
+@inlined
+def _candidates(
+    entries: NDArray[Any], start: int, space: Space, floor: float, removed: Integers, scratch: Scratch
+) -> int:
+    """List the columns of a tile's row that reach a floor and are not removed, and give their number."""
+    scales, shifts, masks, columns = space.item_scale[start:], space.item_shift[start:], scratch.masks, scratch.columns
+    whole = len(entries) & -LANES
+    for column in range(0, whole, LANES):
+        masks[_at(column) // _at(LANES)] = cpu.reaching(column, entries, scales, shifts, floor)
+    masks[whole // LANES] = 0
+    for column in range(whole, len(entries)):
+        masks[whole // LANES] |= (entries[column] * scales[column] + shifts[column] >= floor) << column - whole
+    for item in removed:
+        if 0 <= item - start < len(entries):
+            masks[(item - start) // LANES] &= ~(1 << (item - start) % LANES)
+    # More is written than is kept in both loops, since a branch for each mask or bit would be mispredicted.
+    busy, size = 0, 0
+    for index in range(whole // LANES + 1):
+        mask = masks[index]
+        masks[_at(busy)] = index << LANES | mask
+        busy += mask != 0
+    for index in range(busy):
+        column, mask = (masks[index] >> LANES) * LANES, masks[index] & (1 << LANES) - 1
+        end = size + cpu.count(mask)
+        while size < end:
+            for step in range(4):
+                columns[_at(size + step)] = column + cpu.lowest(mask)
                 mask &= mask - 1
-                row, offset = (lane, line) if is_turned else (line, lane)
-                screened = entries[_at(lane)] * scales[_at(offset)] + shifts[_at(offset)]
-                if not screened >= floors[_at(row)] or _is_removed(targets.removed, row, start + offset):
-                    continue
-                query, first, stop = (
-                    _at(targets.queries[_at(row)]),
-                    targets.starts[_at(row)],
-                    targets.starts[_at(row + 1)],
-                )
-                score, slack = screened * space.query_scale[query] + space.query_shift[query], space.slack[query]
-                index = _ahead(targets.scores, first, stop - first, score + slack)
-                if index < stop and targets.scores[_at(index)] < score - slack:
-                    counts.between[_at(index)] += 1
-                elif index < stop:
-                    _count_near(space, targets, row, start + offset, score, index, counts)
+            size += 4
+        size = end
+    return size
+
+
+@inlined
+def _bucket(score: float, highest: float, density: float, last: float) -> int:
+    """A number that never falls as the score does, even where infinities make the product NaN."""
+    position = (highest - score) * density
+    position = position if position > 0 else 0.0
+    return int(position if position < last else last)
+
+
+@kernel
+def count(tile: NDArray[Any], start: int, space: Space, targets: Targets, counts: Counts, scratch: Scratch) -> None:
+    """Count a tile's items among each query's targets. The tile is queries x items, from a gallery row on."""
+    scales, shifts, buckets, removed = (
+        space.item_scale[start:],
+        space.item_shift[start:],
+        scratch.buckets,
+        targets.removed,
+    )
+    for row in range(len(tile)):
+        entries, first, stop = tile[row], targets.starts[row], targets.starts[row + 1]
+        own_removed = removed.values[removed.starts[row] : removed.starts[row + 1]]
+        size = _candidates(entries, start, space, targets.floors[row], own_removed, scratch)
+        if not size:  # as for a query with no target, whose floor is NaN
+            continue
+        # Equal steps from the highest target to the lowest, each with the number of targets that are surely higher.
+        scores, between, last = targets.scores[first:stop], counts.between[first:stop], stop - first - 1
+        steps = min(BUCKETS_PER_TARGET * last, 2 * size)
+        highest, density = scores[0], steps / (scores[0] - scores[last])
+        for bucket in range(steps + 2):
+            buckets[bucket] = 0
+        for index in range(last if steps > last else 0):
+            buckets[_at(_bucket(scores[index], highest, density, float(steps)) + 1)] += 1
+        higher = 0
+        for bucket in range(steps + 1):
+            higher += buckets[bucket]
+            buckets[bucket] = higher
+
+        query = targets.queries[row]
+        scale, shift, slack = space.query_scale[query], space.query_shift[query], space.slack[query]
+        doubtful = 0
+        for candidate in range(size):
+            column = _at(scratch.columns[candidate])
+            score = (entries[column] * scales[column] + shifts[column]) * scale + shift
+            index = buckets[_at(_bucket(score + slack, highest, density, float(steps)))] + 0
+            index = min(index + (scores[_at(index)] > score + slack), last)
+            is_sure = scores[_at(index)] < score - slack
+            between[_at(index)] += is_sure
+            scratch.columns[_at(doubtful)], scratch.indexes[_at(doubtful)] = column, index
+            doubtful += not is_sure
+        for candidate in range(doubtful):
+            column = _at(scratch.columns[candidate])
+            score = (entries[column] * scales[column] + shifts[column]) * scale + shift
+            _count_near(
+                space, targets, row, start + np.int64(column), score, first + scratch.indexes[candidate], counts
+            )
+
+
+@kernel
+def turn(tile: NDArray[Any], out: NDArray[Any]) -> None:
+    """Transpose a tile, several times faster than NumPy."""
+    height, width = tile.shape
+    for top in range(0, height, SQUARE):
+        for left in range(0, width, SQUARE):
+            if top + SQUARE <= height and left + SQUARE <= width:
+                cpu.turn_square(tile, top * width + left, width, out, left * height + top, height)
+                continue
+            for row in range(top, min(top + SQUARE, height)):
+                for column in range(left, min(left + SQUARE, width)):
+                    out[column, row] = tile[row, column]
 
 
 @kernel
@@ -127,10 +196,15 @@ def keep_first(tile: NDArray[Any], start: int, space: Space, queries: Integers, 
     last = first.items.shape[1] - 1
     for row in range(len(tile)):
         query, scores, items = queries[row], first.scores[row], first.items[row]
+        own_removed = removed.values[removed.starts[row] : removed.starts[row + 1]]
         for item in range(start, start + tile.shape[1]):
             screened = tile[row, _at(item - start)] * space.item_scale[_at(item)] + space.item_shift[_at(item)]
             score = screened * space.query_scale[query] + space.query_shift[query]
-            if not score + space.slack[query] >= scores[last] or _is_removed(removed, row, item):
+            if not score + space.slack[query] >= scores[last]:
+                continue
+            while len(own_removed) and own_removed[0] < item:
+                own_removed = own_removed[1:]
+            if len(own_removed) and own_removed[0] == item:
                 continue
             if space.slack[query]:
                 score = _exact(space.vectors, query, item)

@@ -81,7 +81,7 @@ class Matrix:
         pairs = self._pairs[queries]
         parts = [slice(part.start, part.stop) for part in ranges_by_weight(pairs, _BLOCK_PAIRS, longest)]
         scratch_bytes = longest * (gallery * dtype.itemsize + self._scorer.query_bytes)
-        scratch_bytes += tiles.PAIR_BYTES * max(int(pairs[part].sum()) for part in parts)
+        scratch_bytes += 17 * gallery + tiles.PAIR_BYTES * max(int(pairs[part].sum()) for part in parts)
         seconds = 1e-9 * entries.size + 1e-7 * int(pairs.sum()) + len(queries) * self._scorer.query_seconds
         batch = Batch(
             _score_block,
@@ -111,7 +111,7 @@ def _score_block(rows: _Rows, job: _Job) -> Part:
     judged = truth.judge(rows.queries, scorer.settings.graded)
     targets, grades = tiles.targets_of(judged, scores_of(judged.pairs.owners, judged.pairs.items), space)
     counts = tiles.no_counts(targets)
-    tiles.count(tile, 0, False, space, targets, counts)
+    tiles.count(tile, 0, space, targets, counts)
     part = scorer.part(rows.queries, tiles.ranking_of(targets, grades, judged.tally, counts))
     if scorer.settings.curves:
         part = part._replace(sample=tiles.sample_of(targets, grades, part.counted, truth, scores_of, shown))

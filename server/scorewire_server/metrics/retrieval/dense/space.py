@@ -13,6 +13,7 @@ from numpy.typing import NDArray
 from scorewire_server.metrics.retrieval.arrays import Floats, Integers, Lists, Ranks
 
 DOT, COSINE, L2 = range(3)
+BUCKETS_PER_TARGET = 16
 
 
 class Vectors(NamedTuple):
@@ -61,6 +62,15 @@ class Counts(NamedTuple):
     """For the first target of a group of ties, the size of the group."""
     tied_ahead: Ranks
     """For the same target, the items of the group up to and including it."""
+
+
+class Scratch(NamedTuple):
+    """Room for the work on one row of a tile."""
+
+    masks: Integers
+    columns: Ranks
+    indexes: Ranks
+    buckets: Ranks
 
 
 class First(NamedTuple):

@@ -8,7 +8,7 @@ from numpy.typing import DTypeLike, NDArray
 
 from scorewire_server.metrics.compiled import Kernel
 from scorewire_server.metrics.retrieval.arrays import Floats, Grades, Integers, owners_of, spans
-from scorewire_server.metrics.retrieval.dense.space import DOT, Counts, First, Space, Targets, Vectors
+from scorewire_server.metrics.retrieval.dense.space import DOT, Counts, First, Scratch, Space, Targets, Vectors
 from scorewire_server.metrics.retrieval.ranking import Groups, Hits, Ranking
 from scorewire_server.metrics.retrieval.scores import Sample, Scorer, Top
 from scorewire_server.metrics.retrieval.truth import Judged, Tally, Truth, pair_keys
@@ -18,7 +18,7 @@ PAIR_BYTES = 150
 _SAMPLED_PAIRS = 1 << 17
 _FEWEST_SAMPLED = 4  # for each query
 
-count = Kernel("scorewire_server.metrics.retrieval.dense.kernels", "count")
+_count = Kernel("scorewire_server.metrics.retrieval.dense.kernels", "count")
 _keep_first = Kernel("scorewire_server.metrics.retrieval.dense.kernels", "keep_first")
 
 
@@ -57,6 +57,13 @@ def targets_of(judged: Judged, scores: Floats, space: Space) -> tuple[Targets, G
 
 def no_counts(targets: Targets) -> Counts:
     return Counts(*np.zeros((len(Counts._fields), len(targets.scores)), np.int32))
+
+
+def count(tile: NDArray[Any], start: int, space: Space, targets: Targets, counts: Counts) -> None:
+    """Add a tile's items, which start at a gallery row, to the counts."""
+    room = tile.shape[1] + 8
+    scratch = Scratch(np.empty(room // 32 + 1, np.int64), *np.empty((2, room), np.int32), np.empty(2 * room, np.int32))
+    _count(tile, start, space, targets, counts, scratch)
 
 
 def ranking_of(targets: Targets, grades: Grades, tally: Tally, counts: Counts) -> Ranking:

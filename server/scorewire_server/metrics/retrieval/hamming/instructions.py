@@ -21,7 +21,8 @@ from scorewire_server.metrics.retrieval.hamming.layout import (
 
 _I8, _I32, _I64 = ir.IntType(8), ir.IntType(32), ir.IntType(64)
 _STRIPE = ir.VectorType(_I64, STRIPE_WORDS)
-_SLOW_PEXT = ("bdver4", "znver1", "znver2")  # these CPUs take hundreds of cycles for it
+# Where the CPU's name settles it. The first three have the instruction, but take hundreds of cycles for it.
+_PEXT_IS_QUICK = {"bdver4": False, "znver1": False, "znver2": False, "znver3": True, "haswell": True, "x86-64-v3": True}
 
 
 class _Planes:
@@ -47,8 +48,11 @@ def _call(builder: Any, name: str, *arguments: Any) -> Any:
 
 
 def _has(feature: str) -> bool:
+    """Whether the CPU that numba compiles for has an x86 feature, and is quick at it."""
     _, cpu, features = cpu_target.target_context.codegen().magic_tuple()
-    return f"+{feature}" in features.split(",") and not (feature == "bmi2" and cpu in _SLOW_PEXT)
+    if feature == "bmi2" and cpu in _PEXT_IS_QUICK:
+        return _PEXT_IS_QUICK[cpu] and "-bmi2" not in features.split(",")
+    return f"+{feature}" in features.split(",")
 
 
 def _add(builder: Any, one: Any, two: Any, three: Any) -> tuple[Any, Any]:
