@@ -42,12 +42,22 @@ def is_installed(package):
     return found
 
 
+@cache
+def in_boxmots_columns(folder):
+    """boxmot reads only its own results, which end with a class and a detection's index."""
+    (folder / "boxmot").mkdir()
+    for path in (folder / "results").iterdir():
+        (folder / "boxmot" / path.name).write_bytes(path.read_bytes().replace(b",-1,-1,-1", b",1,-1"))
+    return folder / "boxmot"
+
+
 def peer_seconds(peer, processes, folder, figures):
     """None if it is not installed."""
     if not is_installed(peer.partition("-")[0]):
         return None
     script = Path(__file__).with_name("mot_peers.py")
-    seconds, printed = process(PYTHON, "-P", script, peer, processes, folder / "truth", folder / "results", budget=4)
+    results = in_boxmots_columns(folder) if peer == "boxmot" else folder / "results"
+    seconds, printed = process(PYTHON, "-P", script, peer, processes, folder / "truth", results, budget=4)
     answer = json.loads(printed)
     np.testing.assert_allclose(answer["figures"], figures, rtol=0, atol=1e-9, err_msg=peer)
     return answer["seconds"] or seconds

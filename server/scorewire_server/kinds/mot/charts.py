@@ -87,7 +87,7 @@ def _detection_association(scores: Scores, title: str) -> Iterator[Chart]:
     guides = []
     for level in np.arange(1, 10) / 10 if is_wide else np.arange(1, 40) / 40:
         x = np.geomspace(level**2, 1, 400)
-        guides.append(Line(f"{level:g}", x, level**2 / x))
+        guides.append(Line(f"HOTA {level:g}", x, level**2 / x))
     yield Chart("detection_association", across, up, points, title, "Tracker", "HOTA", guides=guides)
 
 

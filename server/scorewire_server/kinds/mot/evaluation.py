@@ -23,8 +23,6 @@ from scorewire_server.metrics.mot.protocols import PROTOCOLS, find_protocol
 from scorewire_server.service import checks, kinds, resampling
 from scorewire_server.service.kinds import Context
 
-PROTOCOL_NAMES = tuple(PROTOCOLS)
-
 _RUN_BYTES = 3000  # its objects, its sums and its running scores
 _RESULT_BYTES = 12_000  # a sequence's scores, as a message and as bytes
 _ROWS_AT_ONCE = 2_000_000  # finished sequences wait until they have this many, so that every core has work

@@ -46,6 +46,8 @@ def notes(trackers: Sequence[pb.MotScores], protocol: Protocol) -> Iterator[str]
     if removed := trackers[0].removed_truth_boxes:
         total = removed + trackers[0].truth_boxes
         yield f"{removed:,} of {total:,} true boxes are not scored: they {protocol.removed_truth}"
+    if bare := [each.name for each in trackers[0].sequences if not each.truth_boxes]:
+        yield f"the truth has no box to score in {some(bare)}"
     for tracker in trackers:
         if removed := tracker.removed_predicted_boxes:
             total = removed + tracker.predicted_boxes
