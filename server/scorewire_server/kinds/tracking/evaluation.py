@@ -20,8 +20,6 @@ from scorewire_server.metrics.tracking.truth import NO_FLAGS, Truth
 from scorewire_server.service import comparison, kinds, resampling
 from scorewire_server.service.kinds import Context
 
-PROTOCOL_NAMES = tuple(PROTOCOLS)
-
 _GRIDS = {"overlap_thresholds": "overlap_grid", "error_thresholds": "error_grid", "norm_error_thresholds": "norm_grid"}
 _RUN_BYTES = 2000
 _BIN_BYTES = 4
@@ -100,9 +98,8 @@ class Evaluation:
         for name in self._upload.sequences:
             self._close(name)
         self._check_formats(result)
-        sequences = list(self._upload.sequences.values())
-        self._on_each(lambda engine: engine.check_coverage(sequences, self._step))
-        if (self._options.HasField("bootstrap") or self._options.compare) and len(sequences) < _FEW:
+        self._on_each(lambda engine: engine.check_coverage(self._upload.sequences.values(), self._step))
+        if (self._options.HasField("bootstrap") or self._options.compare) and len(self._upload.sequences) < _FEW:
             self._notes.append(f"intervals and p-values resample sequences, and mean little with fewer than {_FEW}")
         for engine, part in self._parts(result):
             Report(engine, self._upload.sequences, self._call).fill_final(part)
@@ -112,6 +109,7 @@ class Evaluation:
             if self._is_all:
                 result.summaries.extend(part.summaries)
             self._resample(part)
+        self._free()
 
     def running(self, result: pb.TrackingResult) -> None:
         for engine, part in self._parts(result):
@@ -121,6 +119,13 @@ class Evaluation:
 
     def trim(self, result: pb.TrackingResult) -> None:
         """A recorded result holds nothing more than the caller's."""
+
+    def _free(self) -> None:
+        """One by one, since freeing all of a large job at once would keep other threads from the GIL."""
+        held = [by_sequence for engine in self._engines for by_sequence in engine.runs.values()]
+        for mapping in (*held, self._upload.runs, self._upload.sequences):
+            while mapping:
+                mapping.popitem()
 
     def _parts(self, result: pb.TrackingResult) -> Iterator[tuple[Engine, pb.TrackingResult]]:
         """Each engine, with the message for its figures."""

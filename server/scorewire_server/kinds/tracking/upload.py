@@ -55,7 +55,7 @@ class Upload:
         sequences, self.benchmark, self.has_flags = stored or StoredTruth((), "", False)
         self.sequences = {sequence.name: sequence for sequence in sequences}
         self._call, self._run_bytes, self._is_stored = call, run_bytes, stored is not None
-        self._runs: dict[tuple[str, str, int], _Progress] = {}
+        self.runs: dict[tuple[str, str, int], _Progress] = {}
         self._started: set[str] = set()
         self._finished: set[str] = set()
         self._attributes: set[str] = set()
@@ -69,7 +69,7 @@ class Upload:
             self._add_sequence(sequence)
 
     def digest(self, info: RunInfo) -> Digest:
-        run = self._runs.get((info.tracker, info.sequence, info.number))
+        run = self.runs.get((info.tracker, info.sequence, info.number))
         return run.digest if run else self.sequences[info.sequence].digest
 
     def _add_sequence(self, message: pb.Sequence) -> None:
@@ -106,7 +106,7 @@ class Upload:
         return self.sequences[name]
 
     def read_batch(self, message: pb.FrameBatch) -> Batch:
-        progress = self._runs.get((message.tracker or "tracker", message.sequence, message.run)) or self._open(message)
+        progress = self.runs.get((message.tracker or "tracker", message.sequence, message.run)) or self._open(message)
         info, sequence = progress.info, self.sequences[message.sequence]
         if sequence.name in self._finished:
             raise InvalidInput(f"{info} has a batch after the sequence was declared finished")
@@ -130,7 +130,7 @@ class Upload:
         return Batch(info, sequence, predicted, own_truth, seconds)
 
     def _open(self, message: pb.FrameBatch) -> _Progress:
-        limits.check("runs", len(self._runs) + 1, MAX_RUNS)
+        limits.check("runs", len(self.runs) + 1, MAX_RUNS)
         tracker, name = checks.name("a tracker's name", message.tracker) or "tracker", message.sequence
         if name not in self.sequences and self._is_stored:
             checks.name("a sequence's name", name)
@@ -150,7 +150,7 @@ class Upload:
         self._call.reserve(self._run_bytes * (1 + _TIGER1_RUNS * is_tiger1(name)))
         self._started.add(sequence.name)
         progress = _Progress(info, sequence.digest if sequence.rows else Digest(name))
-        return self._runs.setdefault((tracker, sequence.name, info.number), progress)
+        return self.runs.setdefault((tracker, sequence.name, info.number), progress)
 
     def _read_boxes(self, name: str, message: arrays_pb2.Boxes) -> Boxes:
         if message.rows > FRAMES_AT_ONCE and (needed := _UNPACKED_TIMES * message.ByteSize()) > self._unpacking_bytes:
@@ -191,7 +191,7 @@ class Upload:
         if commit is not None:
             checks.total("predicted rows", commit.predicted_rows, self._predicted_rows)
             checks.total("rows of held truth", commit.held_truth_rows, self._held_rows)
-        for run in self._runs.values():
+        for run in self.runs.values():
             if run.info.length not in (None, run.frames):
                 raise InvalidInput(f"{run.info} declares {run.info.length} frames, but {run.frames} came")
 

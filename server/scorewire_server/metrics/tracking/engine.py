@@ -1,7 +1,7 @@
 """All trackers and sequences of a job under one protocol: which runs count, and the rules on length and coverage."""
 
 from collections import Counter, defaultdict
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 from typing import NamedTuple
 
 import numpy as np
@@ -77,7 +77,7 @@ class Engine:
                 self.changed[run.info.tracker].add(sequence.name)
                 self._close(run, sequence, before_filling)
 
-    def check_coverage(self, sequences: list[Truth], before_filling: BeforeFilling) -> None:
+    def check_coverage(self, sequences: Collection[Truth], before_filling: BeforeFilling) -> None:
         """Refuse to average over a subset of the sequences."""
         for tracker in self.evaluations:
             by_sequence = self.runs.setdefault(tracker, {})
