@@ -70,7 +70,7 @@ def test_healthy_jobs_warn_of_nothing(embedded, seed):
 def test_packed_codes_are_not_read_as_signs(client, dtype):
     job = as_codes(lambda codes: np.packbits(codes > 0, axis=1).view(dtype))
     for form in (job, as_codes(lambda codes: codes.astype(float), job)):
-        with pytest.raises(InputError, match="look like packed bits.*`packed='msb'`"):
+        with pytest.raises(InputError, match=r"look like packed bits.*`packed='msb'`"):
             client.retrieval(**form)
     assert client.retrieval(**job, packed="lsb") == client.retrieval(**CODES)
 

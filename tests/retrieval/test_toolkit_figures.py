@@ -55,7 +55,7 @@ CUTOFFS = [-1, 1, 2, 4, 5, 8, 10, 20, 100]
 
 
 def jobs(data, name):
-    """Files, options and the toolkit's results, for each different call. Only a departure from a toolkit is an option."""
+    """Files, options and the toolkits' results for each call. Only a departure from a protocol is an option."""
     folder = data / "embeddings"
     case = json.loads((folder / "expected.json").read_text())["cases"][name]
     files = {INPUTS.get(key, key): str(folder / spec) for key, spec in case["inputs"].items()}
