@@ -1,5 +1,6 @@
 """Train a hashing network on two processes, and score it every epoch while training goes on.
 
+Its outputs are scored twice: as binary codes, and as the embeddings that they are before their signs are taken.
 The scores come from the embedded service, or from the server in SCOREWIRE_SERVER.
 """
 
@@ -65,9 +66,21 @@ def encode(model, split, side):
     return arrays
 
 
-def log(epoch, future):
+def submit(client, arrays):
+    """Both jobs, by the prefix of their figures."""
+    as_embeddings = {name.replace("codes", "embeddings"): value for name, value in arrays.items()}
+    return {
+        "": client.submit_retrieval(**arrays, top_k=TOP_K, curves=False),
+        "embeddings/": client.submit_retrieval(**as_embeddings, protocol="metric-learning", curves=False),
+    }
+
+
+def log(epoch, futures):
     """The same dict suits wandb.log, mlflow.log_metrics and SummaryWriter.add_scalars."""
-    print(json.dumps({"epoch": epoch, **future.result().scalars()}), flush=True)
+    figures = {"epoch": epoch}
+    for prefix, future in futures.items():
+        figures |= future.result().scalars(prefix)
+    print(json.dumps(figures), flush=True)
 
 
 def work(rank, rendezvous, arguments):
@@ -88,7 +101,7 @@ def work(rank, rendezvous, arguments):
             if rank == 0:
                 if pending:
                     log(*pending)
-                pending = epoch, client.submit_retrieval(**arrays, top_k=TOP_K, curves=False)
+                pending = epoch, submit(client, arrays)
         if pending:
             log(*pending)
     if rank == 0 and arguments.save:

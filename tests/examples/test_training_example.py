@@ -32,5 +32,8 @@ def test_two_ranks_learn_and_score_as_one_process_does(where, embedded, tmp_path
         assert len(split) % example["RANKS"], "the sampler should have to pad"
         _, features, labels = split.tensors
         arrays |= {f"{side}_codes": model(features), f"{side}_labels": labels}
-    alone = embedded.retrieval(**arrays, top_k=example["TOP_K"], curves=False)
-    assert last == pytest.approx({"epoch": 3, **alone.scalars()}, abs=1e-12)
+    codes, embeddings = (future.result() for future in example["submit"](embedded, arrays).values())
+    assert {name: last[name] for name in codes.scalars()} == pytest.approx(codes.scalars(), abs=1e-12)
+    # Batches of another size move the outputs in their last digits, which a sign hides and a distance does not.
+    assert last["embeddings/map_at_r"] == pytest.approx(embeddings.map_at_r, abs=1e-5)
+    assert first["embeddings/map_at_r"] < last["embeddings/map_at_r"]

@@ -30,6 +30,7 @@ def test_interval(client):
     )
 
 
+@pytest.mark.filterwarnings("ignore:mAP is at chance")
 def test_interval_covers_only_the_queries_that_count(client):
     result = scored(client, 0.4, top_k=7, skip="no_hit", resamples=20_000)
     assert 0 < result.per_query.counted.sum() < 200

@@ -202,7 +202,7 @@ def _read(files: dict[str, str], shared: dict[str, Any]) -> tuple[dict[str, Any]
 
 
 def claims_dataset(given: dict[str, Any]) -> bool:
-    return bool(given.keys() & {"query_labels", "qrels", "gallery_embeddings"})
+    return bool(given.keys() & {"query_labels", "qrels"})
 
 
 def add_dataset(client: Client, name: str, given: dict[str, Any], sealing: dict[str, Any]) -> tuple[Dataset, list[str]]:

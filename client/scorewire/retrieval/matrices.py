@@ -18,8 +18,6 @@ class Matrix:
     """An array, a tensor, anything else whose rows can be sliced, or an iterator of blocks of rows."""
 
     def __init__(self, name: str, value: Any) -> None:
-        if isinstance(value, Mapping):
-            raise InputError(f"{name} must be a queries x gallery matrix: a run of each query's top items is not one")
         self.name, self.rows = name, 0
         self.is_iterator, self._is_spent = isinstance(value, Iterator), False
         is_lazy = self.is_iterator or (hasattr(value, "shape") and not hasattr(value, "iloc"))
@@ -57,6 +55,18 @@ class Matrix:
         step = max(1, _BLOCK_VALUES // columns)
         for start in range(0, rows, step):
             yield values.numbers(self.name, source[start : min(start + step, rows)])
+
+
+def from_run(name: str, run: Mapping[Any, Any]) -> dict[str, Any]:
+    """A matrix and its ids, from {query: {item: score}}."""
+    rows = list(run.values())
+    if not rows or not all(isinstance(row, Mapping) and row.keys() == rows[0].keys() for row in rows):
+        raise InputError(
+            f"`{name}` must score every item for every query, as a matrix or as {{query: {{item: score}}}}: "
+            "a run that lists only each query's first items is not supported"
+        )
+    matrix = [[row[item] for item in rows[0]] for row in rows]
+    return {name: matrix, "query_ids": list(run), "gallery_ids": list(rows[0])}
 
 
 def checked_shape(name: str, shape: tuple[int, ...], meaning: str) -> tuple[int, int]:

@@ -75,8 +75,8 @@ class Rules(TypedDict, total=False):
     average: Literal["query", "class"] | None
     """Every query has equal weight (the default), or every class of queries."""
     radius_average: Literal["per_query", "pooled", "non_empty"] | None
-    """PR by Hamming radius is a mean over all queries (the default), a ratio of summed counts, or has its precision
-    averaged over the queries whose ball is not empty."""
+    """PR by Hamming radius is a mean over all queries (the default), a ratio of summed counts, or a mean over
+    the queries whose ball is not empty."""
     remove: Removal | Sequence[Removal] | None
     """What to take out of each ranking, in place of the protocol's rules: items of the query's class and camera, items
     of class -1, or the item with the query's id."""

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import functools
 import itertools
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from typing import Any, Callable, NamedTuple
 
 import numpy as np
@@ -15,11 +15,12 @@ from scorewire.codec import matrices, texts
 from scorewire.codec.chunks import PART_BYTES
 from scorewire.errors import InputError
 from scorewire.retrieval import codes, labels, qrels
-from scorewire.retrieval.matrices import Matrix, checked_shape
+from scorewire.retrieval.matrices import Matrix, checked_shape, from_run
 from scorewire.retrieval.options import StoredArrays
 from scorewire.v1 import retrieval_pb2 as pb
 
 _SIDES = ("query", "gallery")
+_MATRICES = ("scores", "distances")
 _RANKED_SIDES = (*_SIDES, "reverse_query", "reverse_gallery")
 
 
@@ -39,6 +40,11 @@ class Upload:
         self.warnings: list[str] = []
         self._arrays: list[_Array] = []
         self._given: dict[str, Any] = {name: value for name, value in options.items() if value is not None}
+        for name in _MATRICES:
+            if isinstance(run := self._given.get(name), Mapping):
+                if self._of("ids") or self._of("labels"):
+                    raise InputError(f"`{name}` as a dict has its own ids, so it takes no other ids or labels")
+                self._given.update(from_run(name, run))
         for name, value in self._of("codes", _RANKED_SIDES).items():
             prepared = codes.prepare(name, value, options)
             self._add(name, prepared.packed, functools.partial(codec.write_codes, length=prepared.length))
@@ -134,8 +140,8 @@ class Upload:
         if prepared.class_names:
             self._add_texts("class_names", prepared.class_names)
         names = {name: labels.prepare_names(name, value) for name, value in self._of("names").items()}
-        for name, rows in names.items():
-            self._add_texts(name, rows)
+        for name in names:
+            self._add_texts(name, names[name])
         self._add_judgements(names)
 
     def _add_judgements(self, names: dict[str, list[str]]) -> None:
@@ -144,6 +150,7 @@ class Upload:
             if "junk" in self._given:
                 raise InputError("a gnd in `qrels` has its own junk lists: leave out `junk`")
             self._add_lists(qrels.gnd_lists(given, names))
+            self._add_gnd_names(given)
         elif given is not None:
             rows = qrels.judgements(given)
             self._arrays.append(_Array("qrels", rows, _write_qrels, sum(len(row[0]) + len(row[1]) + 4 for row in rows)))
@@ -153,8 +160,20 @@ class Upload:
         if "junk" in self._given:
             self._add_lists({"junk": qrels.rows_by_query("junk", self._given["junk"])})
 
+    def _add_gnd_names(self, gnd: Any) -> None:
+        """Distractors, which follow the gnd's images, go by their row numbers."""
+        if not isinstance(gnd, Mapping) or self._of("names") or self._of("ids"):
+            return
+        if "qimlist" in gnd:
+            self._add_texts("query_names", labels.prepare_names("qimlist", gnd["qimlist"]))
+        if "imlist" in gnd and not (self._matrix and self._matrix.is_iterator):
+            names = labels.prepare_names("imlist", gnd["imlist"])
+            sizes = [len(array.rows) for array in self._arrays if array.name.startswith("gallery")]
+            size = self._matrix.columns if self._matrix else max(sizes, default=0)
+            self._add_texts("gallery_names", [*names, *map(str, range(len(names), size))])
+
     def _find_matrix(self) -> Matrix | None:
-        found = [Matrix(name, self._given[name]) for name in ("scores", "distances") if name in self._given]
+        found = [Matrix(name, self._given[name]) for name in _MATRICES if name in self._given]
         if len(found) > 1:
             raise InputError("give `scores` or `distances`, not both")
         return found[0] if found else None

@@ -146,7 +146,7 @@ def taken(value: Any, rows: Integers) -> Any:
 
 def _decoded(name: str, rows: int, flat: dict[str, NDArray[Any]], reserve: Reserve) -> Any:
     def text(key: str) -> list[str]:
-        reserve(rows * TEXT_BYTES + 4 * flat[key].nbytes)
+        reserve(rows * TEXT_BYTES // 2 + 4 * flat[key].nbytes)
         return texts.split(flat[key].tobytes())
 
     if name == "qrels":

@@ -94,12 +94,13 @@ def _with_directions(arrays: Arrays, rules: Rules, source: str, context: Context
 def _refuse_what_is_stored(arrays: Arrays, context: Context) -> None:
     assert context.dataset
     stored = context.dataset.description["rows"]
-    for name in (*_RELEVANCE, *(name for name in _REMOVAL if name in stored or context.is_sealed)):
-        if name in arrays:
-            what = "qrels" if name in ("easy", "hard") else name
-            raise InvalidInput(
-                f"the data set {context.dataset.name!r} supplies the truth, so the call must not give {what}"
-            )
+    fixed = (*_RELEVANCE, *(name for name in _REMOVAL if name in stored or context.is_sealed))
+    if given := [name for name in arrays.values if name in fixed]:
+        what = "qrels" if given[-1] in ("easy", "hard") else given[-1]
+        supplied = what if what in stored else "the truth"
+        raise InvalidInput(
+            f"the data set {context.dataset.name!r} supplies {supplied}, so the call must not give {what}"
+        )
 
 
 def _number_rows(arrays: Arrays, stored: Arrays, matrix: MatrixShape, leave_one_out: bool, context: Context) -> None:

@@ -12,6 +12,7 @@ from scorewire_server.kinds.retrieval.upload import SIDES
 from scorewire_server.metrics.retrieval.arrays import Integers, Lists
 
 _ROW_BYTES = 48  # the arrays that sorting ids needs
+_KEY_BYTES = 300  # an id or a name, in the lists and dictionaries that match it
 _SAME_EMBEDDING = 0.02  # of its length; another device or batch moves an embedding far less
 
 
@@ -51,25 +52,22 @@ def arrange(side: str, own: Arrays, stored: Arrays | None, reserve: Reserve) -> 
     """Leave one row for each item of a side, in the order of its ids or its data set, with the stored inputs added."""
     has_qrels = "qrels" in own or (stored is not None and "qrels" in stored)
     if stored is None or not stored.size(side):
-        return _order_by_id(side, own, has_qrels, reserve, any(name in own or name in (stored or ()) for name in LISTS))
-    reserve(_ROW_BYTES * (own.size(side) + stored.size(side)))
-    stored_rows = _order(stored[f"{side}_ids"], has_qrels)[0] if f"{side}_ids" in stored else None
-    if stored_rows is None:
-        stored_rows = np.arange(stored.size(side))
+        has_lists = any(name in own or name in (stored or ()) for name in LISTS)
+        return _order_by_id(side, own, has_qrels, reserve, has_lists)
+    ids = f"{side}_ids"
+    is_keyed = any(name in each for name in (ids, f"{side}_names") for each in (own, stored))
+    reserve(passing := _KEY_BYTES * is_keyed * (own.size(side) + stored.size(side)))
+    stored_rows = _order(stored[ids], has_qrels)[0] if ids in stored else np.arange(stored.size(side))
     source, rows = _stored_rows(side, own, stored, stored_rows)
+    reserve(-passing)
     repeats = None
     if rows is not None:
         _, first, originals = np.unique(rows, return_index=True, return_inverse=True)
         repeats = _drop_repeats(source, own, first, originals, reserve)
-    elif own.size(side) not in (0, stored.size(side)):
-        raise InvalidInput(
-            f"{own.names(side)[0]} has {own.size(side)} rows, "
-            f"but the data set's {stored.names(side)[0]} has {stored.size(side)}"
-        )
     elif own.size(side):
         own.keep(side, stored_rows, reserve)
     stored.keep(side, stored_rows, reserve)
-    own.values.pop(f"{side}_ids", None)
+    own.values.pop(ids, None)
     for name in stored.names(side):
         if name not in own or name.endswith("names"):
             own.alias(name, stored, name)
@@ -96,8 +94,9 @@ def _order_by_id(side: str, arrays: Arrays, has_qrels: bool, reserve: Reserve, h
     if (name := f"{side}_ids") not in arrays:
         return None
     ids = arrays[name]
-    reserve(_ROW_BYTES * len(ids))
+    reserve(passing := len(ids) * (_KEY_BYTES if ids.dtype == object else _ROW_BYTES))
     first, originals = _order(ids, has_qrels)
+    reserve(-passing)
     if has_lists and _as_row_numbers(ids, len(first)) is None:
         raise InvalidInput(f"a gnd or `junk` counts rows, so `{name}` must be row numbers; others go in `{side}_names`")
     return _drop_repeats(name, arrays, first, originals, reserve)
@@ -150,39 +149,50 @@ def _stored_rows(side: str, own: Arrays, stored: Arrays, order: Integers) -> tup
     A refusal quotes only what the call sent, since stored names may tell a sealed data set's labels.
     """
     ids, names = f"{side}_ids", f"{side}_names"
-    partial: tuple[str, Integers] | None = None
+    partial = None
     for mine, theirs in ((ids, ids), (names, names), (ids, names), (names, ids)):
         if mine in own and theirs in stored and (rows := _look_up(own[mine], stored[theirs][order])) is not None:
             if rows.min() >= 0 and len(np.unique(rows)) == len(order):
                 return mine, rows
-            if partial is None and rows.max() >= 0:
-                partial = mine, rows
-    is_misplaced = False
+            # Names that agree wherever they match leave the rows as they are.
+            in_place = len(rows) == stored.size(side) and (order[rows] == np.arange(len(rows)))[rows >= 0].all()
+            if rows.max() >= 0 and not (mine == names and in_place):
+                partial = partial or (mine, rows)
+    may_be_numbers = ids in own and len(order) == stored.size(side) and not (partial and partial[0] == names)
+    if may_be_numbers and (numbers := _as_row_numbers(own[ids], len(order))) is not None:
+        return ids, np.argsort(order)[numbers]
     if partial:
-        source, rows = partial
-        is_misplaced = len(rows) != stored.size(side) or (order[rows] != np.arange(len(rows)))[rows >= 0].any()
-    if ids in own and not (is_misplaced and source == names):
-        if len(order) == stored.size(side) and (numbers := _as_row_numbers(own[ids], len(order))) is not None:
-            return ids, np.argsort(order)[numbers]
-        if partial is None:
-            raise InvalidInput(
-                f"`{ids}` match no ids or names that the data set stores, and are not its row numbers from 0 to "
-                f"{len(order) - 1}: pass those, or add the data set with its `{ids}`"
-            )
-    if partial and (is_misplaced or ids in own):
-        if rows.min() < 0:
-            example = str(own[source][rows.argmin()])[:200]
-            raise InvalidInput(f"`{source}` has {np.sum(rows < 0):,} that the data set lacks, such as {example!r}")
-        raise InvalidInput(f"`{source}` covers only {len(np.unique(rows)):,} of the data set's {len(order):,} items")
-    named = [each[names] for each in (own, stored) if names in each]
-    if len(named) == 1 and are_shuffled_rows(named[0].tolist()):
+        raise _mismatch(partial[0], own[partial[0]], partial[1], len(order))
+    if ids in own:
+        raise InvalidInput(
+            f"`{ids}` match no ids or names that the data set stores, and are not its row numbers from 0 to "
+            f"{len(order) - 1}: pass those, or add the data set with its `{ids}`"
+        )
+    _check_by_position(side, own, stored)
+    return "", None
+
+
+def _mismatch(source: str, keys: NDArray[Any], rows: Integers, items: int) -> InvalidInput:
+    if rows.min() < 0:
+        example = str(keys[rows.argmin()])[:200]
+        return InvalidInput(f"`{source}` has {np.sum(rows < 0):,} that the data set lacks, such as {example!r}")
+    return InvalidInput(f"`{source}` covers only {len(np.unique(rows)):,} of the data set's {items:,} items")
+
+
+def _check_by_position(side: str, own: Arrays, stored: Arrays) -> None:
+    if own.size(side) not in (0, stored.size(side)):
+        raise InvalidInput(
+            f"{own.names(side)[0]} has {own.size(side)} rows, "
+            f"but the data set's {stored.names(side)[0]} has {stored.size(side)}"
+        )
+    named = [each[f"{side}_names"] for each in (own, stored) if f"{side}_names" in each]
+    if len(named) == 1 and own.size(side) and are_shuffled_rows(named[0].tolist()):
         raise InvalidInput(
             f"the {side}'s row numbers are shuffled, and only one of the call and the data set has them, so either "
-            f"order could be meant: sort the rows by them, or pass them as `{ids}`"
+            f"order could be meant: sort the rows by them, or pass them as `{side}_ids`"
         )
-    if len(named) == 2 and not np.array_equal(own[names], stored[names]):
-        own.notes.append(f"{names} differ from the data set's, so the rows pair up by position")
-    return "", None
+    if len(named) == 2 and not np.array_equal(*named):
+        own.notes.append(f"{side}_names differ from the data set's, so the rows pair up by position")
 
 
 def _look_up(keys: NDArray[Any], reference: NDArray[Any]) -> Integers | None:

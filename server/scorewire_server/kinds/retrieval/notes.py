@@ -117,7 +117,7 @@ def _chance_level(direction: Direction, scores: Scores) -> str:
         return ""
     relevant = np.minimum(scores.relevant[rows], length)
     if first.k < length:
-        name, values, by_chance = f"R@{first.k}", first.per_query["recall"][rows], np.full(1, first.k / length)
+        name, values, by_chance = f"recall@{first.k}", first.per_query["recall"][rows], np.full(1, first.k / length)
     else:
         harmonic = math.log(length) + np.euler_gamma
         by_chance = (relevant - 1 + (length - relevant) * harmonic / length) / (length - 1)

@@ -46,10 +46,9 @@ def fill(
     if options.per_query or context.is_recorded:
         reserve(_BYTES_PER_VALUE * truth.queries * sum(len(cutoff.per_query) + 3 for cutoff in scores.cutoffs))
         _add_per_query(result, means, scores)
-        could_be_format_1 = isinstance(truth.relevance, Labels) and not (
-            result.definition.removed or direction.is_reverse
-        )
-        result.labels_digest = digest.of_label_bytes(truth.relevance) if could_be_format_1 else result.identity.truth
+        result.labels_digest = result.identity.truth
+        if isinstance(truth.relevance, Labels) and not (result.definition.removed or direction.is_reverse):
+            result.labels_digest = digest.of_label_bytes(truth.relevance)  # a run of format 1 may be its peer
     if options.by_class:
         details.add_classes(result, direction, means, reserve)
     if scores.top:

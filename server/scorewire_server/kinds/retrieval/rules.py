@@ -101,7 +101,8 @@ def settle(asked: dict[str, Any], stored: dict[str, Any]) -> Rules:
     meaning = {name: stored[name] for name in ("negative_labels", "leave_one_out") if name in stored}
     is_same = asked.get("protocol") in (None, stored.get("protocol"))
     chosen = {**(stored if is_same else {}), **asked, **meaning}
-    rules = Rules(**{**Rules(chosen.get("protocol", "")).toolkit.rules, **chosen})
+    toolkit = protocols.ALL.get(chosen.get("protocol", ""), protocols.NONE)
+    rules = Rules(**(toolkit.rules | chosen))
     if rules.skip == "no_hit" and rules.ties not in ("index", "id_descending"):
         raise InvalidInput("leaving out queries with no hit is defined for index ties only")
     return rules

@@ -115,7 +115,7 @@ def _add(result: pb.RetrievalResult, truth: str) -> None:
 def _ranked_by(result: pb.RetrievalResult) -> FigureAt:
     """The protocol's figure if the result has it, and otherwise mAP."""
     field, k = protocols.ALL.get(result.definition.protocol, protocols.NONE).ranked_by
-    return (field, k) if any(each.top_k == k and each.HasField(field) for each in result.cutoffs) else ("map", None)  # type: ignore[arg-type]
+    return (field, k) if any(each.top_k == k and each.HasField(field) for each in result.cutoffs) else ("map", None)
 
 
 def _rules(definition: pb.RetrievalDefinition) -> dict[str, str]:
