@@ -15,6 +15,7 @@ MAX_PLOT_LINES = 100
 MAX_PLOT_IMAGES = 200
 MAX_MESSAGE_BYTES = 16 << 20  # one gRPC message to the server
 MAX_ENTRIES = 2_000_000  # in the lists of one message, not counting packed numbers
+MAX_LISTED_NUMBERS = 20_000_000  # whole numbers in one list; arrays are sent as bytes
 MAX_REQUEST_BYTES = 256 << 20  # one that travels in chunks: 100 trackers on LaSOT, to plot, are 60 MB
 MAX_ANSWER_BYTES = 1 << 30
 

@@ -116,7 +116,7 @@ def test_jobs_of_several_tokens_that_cannot_fit_together_all_finish(team, member
         assert list(pool.map(work, [member(number) for number in range(4)])) == [1] * 4
 
 
-def test_cores_are_shared_by_token_and_not_by_call(team, member):
+def test_cores_are_shared_by_token_and_not_by_call(tmp_path):
     done = {}
 
     def submit(client, name):
@@ -124,14 +124,16 @@ def test_cores_are_shared_by_token_and_not_by_call(team, member):
 
     job = long_job(40_000)
     job |= {name: job[name][:200_000] for name in ("gallery_codes", "gallery_labels")}
-    with team.connect(token=member("many")) as many, team.connect(token=member("one")) as one, ExitStack() as stack:
+    with ExitStack() as stack:
+        server = stack.enter_context(Server("--data-dir", tmp_path, "--threads", 2, token=ADMIN_TOKEN))
+        many, one = (server.connect(token=server.connect().tokens.add(name)) for name in ("many", "one"))
         jobs = [*(submit(many, number) for number in range(6)), submit(one, "one")]
         stack.callback(lambda: [each.cancel() for each in jobs])
         wait_until(lambda: len(done) == 7)
         before = dict(done)
         wait_until(lambda: done["one"] > before["one"] + 3000)
         gained = {name: done[name] - before[name] for name in done}
-        health = health_pb2_grpc.HealthStub(team.channel())
+        health = health_pb2_grpc.HealthStub(server.channel())
         waits = []
         for _ in range(10):
             started = time.monotonic()

@@ -1,7 +1,7 @@
 """The core as grpc.aio handlers.
 
-Every method is served as a stream in both directions, which is the same on the wire. Otherwise gRPC would receive a
-unary request before the call is admitted, and keep its answer for a slow reader after the call's memory is given back.
+Every method's requests are served as a stream, which is the same on the wire. Otherwise gRPC would receive a unary
+request before the call is admitted.
 """
 
 import asyncio
@@ -20,11 +20,11 @@ from scorewire_server.service.call import Session
 from scorewire_server.service.service import UNARY
 from scorewire_server.serving import chunked, messages
 from scorewire_server.serving.core import Core
-from scorewire_server.serving.exchange import Exchange
+from scorewire_server.serving.exchange import LINGERING_BYTES, Exchange
 from scorewire_server.serving.reading import read
 
 Context = ServicerContext[Any, Any]
-_Body = Callable[[Exchange, Context], Awaitable[None]]
+_Body = Callable[[Exchange, Context], Awaitable[bytes | None]]
 
 _PROGRESS_SECONDS = 0.2
 _DETAILS_BYTES = 2000  # percent-encoded, this stays under gRPC's 8 KiB of metadata
@@ -53,7 +53,7 @@ class Adapter:
         ]
 
     def _handler(self, method: str, body: _Body) -> Any:
-        async def serve(_: Any, context: Context) -> None:
+        async def serve(_: Any, context: Context) -> bytes | None:
             metadata: Any = context.invocation_metadata() or ()
             authorization = next((value for key, value in metadata if key == "authorization"), "")
             seconds: float | None = context.time_remaining()
@@ -71,8 +71,10 @@ class Adapter:
             context.set_code(code)
             context.set_details(details)
             context.set_trailing_metadata(trailer)
-            return None
+            return b"" if method in UNARY else None
 
+        if method in UNARY:
+            return grpc.stream_unary_rpc_method_handler(serve)
         return grpc.stream_stream_rpc_method_handler(serve)
 
     async def _receive(self, exchange: Exchange, context: Context, expected: int | None = None) -> bytes | None:
@@ -88,7 +90,7 @@ class Adapter:
     def _cost(self, exchange: Exchange, request_type: Any, data: bytes) -> int:
         return messages.cost(request_type, data, exchange.call.check, self._core.memory_bytes)
 
-    async def _unary(self, exchange: Exchange, context: Context) -> None:
+    async def _unary(self, exchange: Exchange, context: Context) -> bytes:
         method, request_type = exchange.name, METHODS[exchange.name].request
         if (data := await self._receive(exchange, context)) is None:
             raise InvalidInput("the call has no request")
@@ -99,7 +101,11 @@ class Adapter:
             lambda response: chunked.whole(method, chunked.serialised(response, exchange)),
             partial(self._cost, exchange, request_type),
         )
-        await exchange.send(context.write(answer), len(answer))
+        if len(answer) > LINGERING_BYTES:
+            sent = asyncio.get_running_loop().create_future()
+            context.add_done_callback(lambda _: sent.set_result(None))
+            exchange.linger(sent)
+        return answer
 
     async def _stream(self, exchange: Exchange, context: Context) -> None:
         method = exchange.name

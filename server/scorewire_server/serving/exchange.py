@@ -19,7 +19,8 @@ from scorewire_server.serving.turns import Turns, Worker
 
 T = TypeVar("T")
 
-_LINGERING_BYTES = 64 << 10
+LINGERING_BYTES = 64 << 10
+"""A larger message stays counted until its client has read it, since a transport cannot drop what it began to write."""
 
 
 class Shared(NamedTuple):
@@ -60,7 +61,7 @@ class Exchange:
         finally:
             account.is_reading = False
         size = len(data) if isinstance(data, bytes | bytearray) else 0
-        if size > max(account.inbound, _LINGERING_BYTES):
+        if size > max(account.inbound, LINGERING_BYTES):
             self._shared.look_at_memory()  # others like it may be next in line, ahead of the watchdog's own turn
         if account.has_ended or not budget.arrived(account, size):
             del data
@@ -68,12 +69,16 @@ class Exchange:
         return data
 
     async def send(self, write: Awaitable[Any], size: int) -> None:
-        """Write `size` bytes. A transport cannot drop what it has begun to write, so they count until they are gone."""
-        if size > _LINGERING_BYTES:
+        """Write `size` bytes."""
+        if size > LINGERING_BYTES:
             writing = asyncio.ensure_future(write)
-            self._unfinished = [*(each for each in self._unfinished if not each.done()), writing]
+            self.linger(writing)
             write = asyncio.shield(writing)
         await self._from_client(write)
+
+    def linger(self, writing: "asyncio.Future[Any]") -> None:
+        """Keep the call's place and memory until a write is over, even if the call ends first."""
+        self._unfinished = [*(each for each in self._unfinished if not each.done()), writing]
 
     async def _from_client(self, transfer: Awaitable[T]) -> T:
         self.account.resting_since = time.monotonic()

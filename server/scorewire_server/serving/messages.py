@@ -123,7 +123,9 @@ def cost(message_type: Any, data: bytes, check: Callable[[], None], most: int) -
                 limits.check(f"entries in one {field.descriptor.containing_type.name}", entries[-1], limits.MAX_ENTRIES)
                 check()
             if field.varint_cost:
-                total += field.varint_cost * _count_varints(data, start, end)
+                count = _count_varints(data, start, end)
+                limits.check(field.descriptor.name, count, limits.MAX_LISTED_NUMBERS)
+                total += field.varint_cost * count
             elif field.inner and end > start:
                 walks.append(_walk(field.inner, data, start, end))
                 entries.append(0)

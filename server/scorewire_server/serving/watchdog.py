@@ -7,6 +7,7 @@ lapse, and if too much then arrives at once, the readers of the token that has t
 
 import asyncio
 import ctypes
+import gc
 import platform
 import time
 from collections import Counter
@@ -21,6 +22,7 @@ from scorewire_server.serving.exchange import Exchange
 _LOOK_SECONDS = 0.01
 _QUIET_SECONDS, _LONGEST_CLAIM_SECONDS = 0.25, 5
 _TRIM_SECONDS = 1
+_SLACK_BYTES = 32 << 20
 _DANGER = 1.15  # of the budget; the rest, up to 1.5, is for what arrives before the readers have stopped
 _M_TRIM_THRESHOLD, _M_MMAP_THRESHOLD, _M_ARENA_MAX = -1, -3, -8
 
@@ -28,7 +30,12 @@ _glibc = ctypes.CDLL(None) if platform.libc_ver()[0] == "glibc" else None
 
 
 def tame_allocator() -> None:
-    """Left alone, glibc keeps freed blocks of up to 32 MiB, in a separate heap for each of many threads."""
+    """Left alone, glibc keeps freed blocks of up to 32 MiB, in a separate heap for each of many threads.
+
+    And Python would search all of a large job's objects for cycles again and again, holding its lock for up to a second
+    each time. The watchdog starts such a search when there is memory to gain.
+    """
+    gc.set_threshold(*gc.get_threshold()[:2], 2**31 - 1)
     if _glibc:
         _glibc.mallopt(_M_ARENA_MAX, 2)
         _glibc.mallopt(_M_MMAP_THRESHOLD, 4 << 20)  # parts of streams are smaller, and reuse their memory
@@ -54,7 +61,17 @@ class Watchdog:
             self.look()
             if not self._exchanges:
                 self._has_calls.clear()
-                self._idle_bytes += max(0, self._used() - self._budget.inbound_limit)  # such as a compiler, loaded late
+                if self._used() > _SLACK_BYTES:
+                    # What is left then is there to stay, such as a compiler that was loaded late.
+                    self._idle_bytes += max(0, self._cleaned(with_cycles=True) - _SLACK_BYTES // 2)
+
+    def _cleaned(self, with_cycles: bool) -> int:
+        if with_cycles:
+            gc.collect()
+        if _glibc:
+            _glibc.malloc_trim(0)
+        self._trimmed = time.monotonic()
+        return self._used()
 
     def _used(self) -> int:
         memory = self._process.memory_info()
@@ -67,17 +84,16 @@ class Watchdog:
         allowed = min(_DANGER * budget.limit, budget.used + budget.inbound + budget.limit // 3)
         danger = max(allowed, self._lowest + budget.limit // 16)
         is_unexplained = used > budget.used + budget.inbound_limit
-        is_due = not self._exchanges or time.monotonic() - self._trimmed > _TRIM_SECONDS
-        if _glibc and (used > danger or (is_unexplained and is_due)):
-            _glibc.malloc_trim(0)
-            self._trimmed, used = time.monotonic(), self._used()
+        if used > danger or (is_unexplained and time.monotonic() - self._trimmed > _TRIM_SECONDS):
+            used = self._cleaned(with_cycles=False)
         readers = [each.account for each in self._exchanges if each.account.is_reading and not each.account.has_ended]
-        if used > danger and readers:
+        if used > danger:
             self._lowest = used
-            ((party, _),) = Counter(account.party for account in readers).most_common(1)
-            for account in readers:
-                if account.party == party:
-                    account.interrupt(GaveWay())
+            asyncio.get_running_loop().call_later(_LOOK_SECONDS, self._cleaned, True)  # once the readers have stopped
+            for party, _ in Counter(account.party for account in readers).most_common(1):
+                for account in readers:
+                    if account.party == party:
+                        account.interrupt(GaveWay())
         for account in readers:
             if account.inbound and account.has_rested(_LONGEST_CLAIM_SECONDS if is_unexplained else _QUIET_SECONDS):
                 budget.set(account, inbound=0)
