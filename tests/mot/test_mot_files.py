@@ -69,6 +69,7 @@ def test_every_layout_gives_the_same_result(embedded, expected, tree, tmp_path):
     pair = scored(
         embedded, read_mot(split / "walk-02/gt/gt.txt", write(tmp_path / "out.txt", TRACKERS["fine"]["walk-02"]))
     )
+    assert read_mot(split / "walk-02/gt").truth["walk-02"].length == 30
     assert pair.trackers["out"].sequences[0] == expected.trackers["fine"].sequences["walk-02"]
 
 

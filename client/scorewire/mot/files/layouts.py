@@ -31,6 +31,8 @@ def find_truth(root: Entry) -> tuple[dict[str, TruthFile], Collection[str]]:
     """The files by sequence, and the sequences that a seqmap beside them lists, if there is one."""
     if not root.is_folder:
         return _single_file(root), ()
+    if root.name.lower() == "gt" and (inner := root.child("gt.txt")):
+        return _single_file(inner), ()
     if own := _own_truth(root):
         return {root.name: TruthFile(own, _stated_length(root))}, ()
     trail = _benchmark(root)

@@ -55,7 +55,7 @@ def _sequence(name: str, tracker: pb.MotScores, chosen: str) -> pb.MotScores:
 def _ranked(scores: Scores) -> list[tuple[str, pb.MotScores]]:
     for name, each in scores.items():
         if not each.HasField("by_alpha"):
-            raise MissingData(f"{name} has no HOTA by alpha, which motmetrics and sealed data sets do not give")
+            raise MissingData(f"{name} has no HOTA by alpha: motmetrics has only timelines, and sealed sets no plot")
     return sorted(scores.items(), key=lambda item: -item[1].hota)
 
 

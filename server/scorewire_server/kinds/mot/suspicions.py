@@ -14,7 +14,7 @@ from scorewire_server.metrics.mot.sequence import Boxes
 _FEWEST_FRAMES = 10
 _FEWEST_BOXES = 20
 _PART_OF_SPAN = 0.6  # half a sequence, with a margin
-_MANY_OUTSIDE = 0.25
+_MANY_OUTSIDE = 0.1
 _HARDLY_ANY = 0.05
 
 
