@@ -45,6 +45,7 @@ def test_forms_of_codes(client, change, options):
         lambda ids: np.array(["ant", "bee", "cat", "dog", "eel"], object)[ids],
         lambda ids: np.array([b"a", b"A", b"b", b"B", b"c"])[ids],
         lambda ids: ids * 2**40,
+        lambda ids: ids[None],
         lambda ids: np.where(ids == 4, 2**31 - 1, ids),
         lambda ids: ids.astype(np.uint64) * np.uint64(2**62 - 1),
         lambda ids: np.eye(5, dtype=bool)[ids],

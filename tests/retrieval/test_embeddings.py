@@ -1,5 +1,6 @@
 """Embeddings, matrices, qrels and their options, from the caller's arrays to the result."""
 
+import itertools
 import tracemalloc
 
 import numpy as np
@@ -40,6 +41,7 @@ def test_a_re_id_query_worked_by_hand(client):
     assert [each.hit_rate for each in result.cutoffs[1:]] == [0, 1, 1]
     assert [each.recall_at_k for each in result.cutoffs[1:]] == approx([0, 1 / 3, 1])
     assert (result.cutoffs[1].mrr, result.cutoffs[3].precision_at_k) == approx((0, 3 / 10))
+    assert result.table().shown().header == ["mAP@all", "mINP", "hit rate@1", "hit rate@10", "hit rate@2"]
     assert client.retrieval(**RE_ID, protocol="Market_Matlab").map == approx(0.4611, abs=1e-4)
 
 
@@ -218,6 +220,29 @@ def test_options_that_add_figures_do_not_split_rankings(client):
     assert second.items() <= more.scalars().items()
     narrow, wide = (client.retrieval(**synthetic.embeddings(20, 200, dims, classes=5)) for dims in (8, 16))
     assert narrow.identity == wide.identity and narrow.identity.division == {"similarity": "cosine"}
+
+
+def test_lists_of_labels_are_multi_hot_rows(client):
+    job = synthetic.retrieval(20, 200, 16) | {"graded": True, "by_class": True}
+    lists = {name: [np.flatnonzero(row) for row in job[name]] for name in ("query_labels", "gallery_labels")}
+    from_lists, from_rows = client.retrieval(**job | lists), client.retrieval(**job)
+    assert from_lists.summaries == from_rows.summaries
+    assert all(from_lists.classes[each.name] == each for each in from_rows.classes)
+
+
+def test_the_truths_digest_follows_every_change_of_relevance(embedded):
+    job = synthetic.embeddings(6, 9, 4, classes=2, cameras=2) | {"protocol": "market-matlab"}
+    seen = {}
+    for name in ("query_labels", "gallery_labels", "query_cameras", "gallery_cameras"):
+        for row, value in itertools.product(range(6), range(3)):
+            each = job | {name: np.where(np.arange(len(job[name])) == row, value, job[name])}
+            relevant = each["query_labels"][:, None] == each["gallery_labels"]
+            removed = relevant & (each["query_cameras"][:, None] == each["gallery_cameras"])
+            table = (relevant.tobytes(), removed.tobytes())
+            seen.setdefault(embedded.retrieval(**each).identity.truth, set()).add(table)
+    assert len(seen) == len(set().union(*seen.values())) == sum(map(len, seen.values())) > 20
+    # Stored runs hold it, so it must never change.
+    assert embedded.retrieval(**RE_ID, protocol="fast-reid").identity.truth.startswith("8addfa6b7d4aeb80")
 
 
 def with_value(name, row, value):

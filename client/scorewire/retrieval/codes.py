@@ -63,8 +63,8 @@ def _suspicions(name: str, codes: NDArray[Any]) -> list[str]:
 def _looks_packed(sizes: NDArray[np.float64]) -> bool:
     """Words are huge, and signed bytes fill their range evenly, where a network's outputs gather at 0 or the ends."""
     largest, columns = sizes.max(), sizes.shape[1]
-    if largest > 128 or columns == 1:
-        return bool(largest >= 2**14 or columns == 1)
+    if largest > 128:
+        return bool(2**14 <= largest <= 2**63 or columns == 1)
     quarters = np.bincount(np.minimum(sizes, 127).astype(int).ravel() // 32, minlength=4) / sizes.size
     return bool(largest > 96 and (columns <= _FEWEST or quarters.min() > 0.05))
 

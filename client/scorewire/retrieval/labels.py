@@ -31,6 +31,8 @@ def prepare(given: dict[str, Any], negative_labels: str | None) -> Labels:
     prepared, classes = {}, {}
     for name, value in given.items():
         labels = rows_of(name, values.array(name, value))
+        if len(labels) == 1 and labels.dtype.kind != "U" and labels.max() > 1:  # class ids as MATLAB files keep them
+            labels = labels.ravel()
         if labels.ndim == 2:
             prepared[name] = bits.pack_multi_hot(name, values.numbers(name, labels)), labels.shape[1]
         else:
@@ -132,15 +134,15 @@ def _is_lists(value: Any) -> bool:
     """Sets, or lists that cannot be multi-hot rows or one column: of unequal lengths, of names, or of other numbers."""
     if getattr(value, "dtype", None) == np.dtype(object) and value.ndim == 1:
         value = list(value)
-    if not isinstance(value, (list, tuple)) or not value or not isinstance(value[0], (Set, list, tuple, np.ndarray)):
+    if not isinstance(value, (list, tuple)) or not value:
         return False
-    if not all(isinstance(row, (Set, list, tuple)) or np.ndim(row) == 1 for row in value):
+    if not all(isinstance(row, (Set, list, tuple)) or getattr(row, "ndim", 0) == 1 for row in value):
         return False
     if isinstance(value[0], Set) or len({len(row) for row in value}) > 1:
         return True
     # A multi-hot row of three or more repeats a value, which a list of classes does not.
-    distinct = len(value[0]) > 1 and all(len(set(row)) == len(row) for row in value)
-    return distinct and not all(label in (0, 1, -1) for row in value for label in row)
+    distinct = len(value[0]) > 1 and all(len({*map(str, _plain(row))}) == len(row) for row in value)
+    return distinct and not all(label in (0, 1, -1) for row in value for label in _plain(row))
 
 
 def _numbered_lists(given: dict[str, Any]) -> Labels:

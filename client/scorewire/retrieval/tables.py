@@ -98,7 +98,10 @@ def _headlines(given: list[RetrievalResult]) -> Table:
             {
                 "bits": result.bits or None,
                 **{figure.label: figure.value for figure in summary.figures},
-                **dict(zip(interval_header(result.map_interval), interval_cells(result.map_interval))),
+                **{
+                    f"mAP {end}": value
+                    for end, value in zip(interval_header(result.map_interval), interval_cells(result.map_interval))
+                },
             },
         )
         for result, summary in pairs

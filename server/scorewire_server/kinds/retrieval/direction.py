@@ -31,10 +31,8 @@ class Direction:
         self.arrays, self.rules, self.source = inputs.arrays, inputs.rules, inputs.source
         self.is_reverse, self._context = is_reverse, context
         self.truth = relevance.judge(self.arrays, self.rules, context.call.reserve)
-        if (options.by_class or self.rules.average == "class") and "query_labels" not in self.arrays:
-            raise InvalidInput("figures by class need labels, which `qrels` do not have")
-        if self.rules.average == "class" and not relevance.has_class_ids(self.arrays["query_labels"]):
-            raise InvalidInput("`average='class'` needs labels of one class a row")
+        if options.by_class and "query_labels" not in self.arrays:
+            raise InvalidInput("`by_class=True` needs labels, and `qrels` have no classes")
         self.settings = self._settings(options)
         self.done_before, self.total = 0, self.truth.queries
         """The queries of the whole call, for its progress."""

@@ -15,11 +15,11 @@ from scorewire_server.kinds.retrieval import dataset, inputs, result, rules, sum
 from scorewire_server.kinds.retrieval.arrays import Arrays
 from scorewire_server.kinds.retrieval.direction import Direction, MatrixRows
 from scorewire_server.kinds.retrieval.limits import MAX_RANKS, MAX_SHOW_TOP
-from scorewire_server.kinds.retrieval.limits import PROTOCOL_NAMES as PROTOCOL_NAMES
-from scorewire_server.kinds.retrieval.upload import MATRICES, PART_BYTES, VALUE_BYTES, Upload
+from scorewire_server.kinds.retrieval.upload import MATRICES, VALUE_BYTES, Upload
 from scorewire_server.service import checks, resampling
 from scorewire_server.service.kinds import Context
 
+_PART_BYTES = 200  # what Python needs to hold an array at all
 _HELD_BYTES = 32 << 20  # of a matrix, before the job claims what scoring it needs
 
 
@@ -98,9 +98,9 @@ class Evaluation:
         if self._feeds:
             self._feeds[name].add(rows)
             return
-        self._call.reserve(rows.nbytes + PART_BYTES)
+        self._call.reserve(rows.nbytes + _PART_BYTES)
         self._held.append((name, rows))
-        self._held_bytes += rows.nbytes + PART_BYTES
+        self._held_bytes += rows.nbytes + _PART_BYTES
         if self._held_bytes >= _HELD_BYTES:
             self._start(0)
 

@@ -41,6 +41,8 @@ def judge(arrays: Arrays, rules: Rules, reserve: Reserve) -> Truth:
             "a gnd in `qrels` and a revisitop `protocol` need each other: the protocol (revisitop-easy, "
             "revisitop-medium or revisitop-hard) says which of its lists are relevant"
         )
+    if rules.average == "class" and not _has_class_ids(arrays.values.get("query_labels")):
+        raise InvalidInput("`average='class'` needs labels of one class a row")
     _check_lists(arrays, sizes)
     relevance: Labels | LabelLists | Qrels
     counted = None
@@ -55,7 +57,7 @@ def judge(arrays: Arrays, rules: Rules, reserve: Reserve) -> Truth:
     return Truth(sizes[0], sizes[1], relevance, _removal(arrays, rules), order, counted)
 
 
-def has_class_ids(labels: Any) -> bool:
+def _has_class_ids(labels: Any) -> bool:
     return isinstance(labels, np.ndarray) and labels.ndim == 1
 
 
@@ -64,7 +66,7 @@ def _from_labels(arrays: Arrays, rules: Rules) -> Labels | LabelLists:
         raise InvalidInput("query_labels is missing or empty: give labels, `qrels` or a `dataset`")
     arrays.check_widths("labels")
     query, gallery = arrays["query_labels"], arrays["gallery_labels"]
-    if has_class_ids(query):
+    if _has_class_ids(query):
         return Labels(*_without_negative_classes(arrays, rules))
     if rules.graded:
         most = np.diff(query.starts) if isinstance(query, Lists) else np.bitwise_count(query).sum(axis=1)
@@ -164,7 +166,7 @@ def _removal(arrays: Arrays, rules: Rules) -> Removal:
         raise InvalidInput(
             "cameras need a re-ID `protocol`, since the toolkits differ: torchreid, fast-reid or market-matlab"
         )
-    if (by_camera or by_junk_id) and not has_class_ids(arrays.values.get("gallery_labels")):
+    if (by_camera or by_junk_id) and not _has_class_ids(arrays.values.get("gallery_labels")):
         raise InvalidInput("removing items by camera or junk id needs labels of one class a row")
     lists = [arrays[name] for name in LISTS if name in arrays and name not in rules.toolkit.relevant_lists]
     return Removal(

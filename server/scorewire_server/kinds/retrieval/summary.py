@@ -60,7 +60,7 @@ def add_both(result: pb.RetrievalResult, tags: Mapping[str, str]) -> None:
 def upgrade(result: pb.RetrievalResult, dataset: "Stored | None") -> None:
     definition, truth = result.definition, result.labels_digest
     definition.similarity = definition.similarity or "hamming"
-    definition.whole_ranking = definition.top_k == result.gallery - definition.leave_one_out
+    definition.whole_ranking = definition.top_k == _length(result)
     if dataset:
         labels = Labels(dataset.array("query_labels"), dataset.array("gallery_labels"))
         truth = digest.of_truth(Truth(len(labels.query), len(labels.gallery), labels))
@@ -87,7 +87,12 @@ def _add(result: pb.RetrievalResult, truth: str) -> None:
     definition, ranked_by = result.definition, _ranked_by(result)
     figures = dict(_figures(result))
     toolkit = protocols.ALL.get(definition.protocol, protocols.NONE)
-    headline = [key for key in dict.fromkeys([ranked_by, *toolkit.headline]) if key in figures]
+    # A cut-off that the protocol does not have was asked for, so it gets the figures that the others have.
+    asked = [
+        each.top_k for each in result.cutoffs if each.top_k not in (*toolkit.rules.get("top_k", ()), _length(result))
+    ]
+    added = [(field, k) for k in asked for field, usual in toolkit.headline if usual]
+    headline = [key for key in dict.fromkeys([ranked_by, *toolkit.headline, *added]) if key in figures]
     for key in headline:
         figures[key].headline = True
     rules = _rules(definition)
@@ -110,6 +115,10 @@ def _add(result: pb.RetrievalResult, truth: str) -> None:
         definition=definition.text.partition(". ")[0].removesuffix("."),
         coverage=f"{result.queries:,} queries x {result.gallery:,} items, {words}",
     )
+
+
+def _length(result: pb.RetrievalResult) -> int:
+    return result.gallery - result.definition.leave_one_out
 
 
 def _ranked_by(result: pb.RetrievalResult) -> FigureAt:
@@ -140,7 +149,7 @@ def _rules(definition: pb.RetrievalDefinition) -> dict[str, str]:
 def _figures(result: pb.RetrievalResult) -> Iterator[tuple[FigureAt, Figure]]:
     """The first cut-off's figures have plain names. With several cut-offs each also has its own, ending in _K."""
     definition = result.definition
-    length, is_linear = result.gallery - definition.leave_one_out, definition.gain == pb.GAIN_LINEAR
+    length, is_linear = _length(result), definition.gain == pb.GAIN_LINEAR
     for number, cutoff in enumerate(result.cutoffs):
         at = f"@{'all' if cutoff.top_k == length else cutoff.top_k}"
         for field, label, value in _present(cutoff, _AT_A_CUTOFF):

@@ -17,7 +17,6 @@ from scorewire_server.service.call import Call
 SIDES = ("query", "gallery")
 MATRICES = ("scores", "distances", "transposed")
 
-PART_BYTES = 200  # what Python needs to hold an array at all
 VALUE_BYTES = 64  # a number or a text on its way from a repeated field to an array
 
 
@@ -55,7 +54,7 @@ class Upload:
         if rows:
             self.rows[name] = before + rows
             for suffix, piece in pieces.items():
-                self._call.reserve(piece.nbytes + PART_BYTES)
+                self._call.reserve(piece.nbytes)
                 if (growing := self._pieces.get(name + suffix)) is None:
                     self._pieces[name + suffix] = _Growing(piece)
                 else:
