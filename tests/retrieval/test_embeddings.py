@@ -1,7 +1,9 @@
 """Embeddings, matrices, qrels and their options, from the caller's arrays to the result."""
 
+import gc
 import itertools
 import tracemalloc
+import weakref
 
 import numpy as np
 import pytest
@@ -131,6 +133,20 @@ def test_a_matrix_is_never_held_whole(embedded):
     job = {"query_labels": np.tile(labels[:100], 50), "gallery_labels": labels, "curves": False}
     result, peak = peak_bytes(lambda: embedded.retrieval(scores=(block for _ in range(50)), **job))
     assert result.map == 1 and peak < 50 * block.nbytes / 2
+
+
+@pytest.mark.parametrize("source", ["gallery_embeddings", "scores"])
+def test_nothing_holds_an_array_after_the_call(embedded, source):
+    job = LABELS | ({"scores": SCORES} if source == "scores" else VECTORS)
+    job[source] = job[source].copy()
+    array = weakref.ref(job[source])
+    gc.disable()
+    try:
+        embedded.retrieval(**job, both_directions=True, progress=lambda *_: None)
+        del job
+        assert array() is None
+    finally:
+        gc.enable()
 
 
 def test_embeddings_are_read_where_they_lie(embedded):

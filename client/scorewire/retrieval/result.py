@@ -104,6 +104,8 @@ class QueryScores(View):
 
 
 class _Figures(View):
+    """The figures that need a cut-off k."""
+
     map: float | None
     """Mean AP@k: S(k) over the `ap_divisor`. None if no query counts."""
     map_tie_aware: float | None

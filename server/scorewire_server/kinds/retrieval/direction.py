@@ -36,7 +36,11 @@ class Direction:
         self.settings = self._settings(options)
         self.done_before, self.total = 0, self.truth.queries
         """The queries of the whole call, for its progress."""
-        self.runner = Runner(self._run, context.call.reserve, self._report)
+
+    @property
+    def runner(self) -> Runner:
+        """It is not kept, since that would make a cycle that holds the arrays after the call."""
+        return Runner(self._run, self._context.call.reserve, self._report)
 
     @property
     def similarity(self) -> str:

@@ -88,10 +88,9 @@ def _add(result: pb.RetrievalResult, truth: str) -> None:
     figures = dict(_figures(result))
     toolkit = protocols.ALL.get(definition.protocol, protocols.NONE)
     # A cut-off that the protocol does not have was asked for, so it gets the figures that the others have.
-    asked = [
-        each.top_k for each in result.cutoffs if each.top_k not in (*toolkit.rules.get("top_k", ()), _length(result))
-    ]
-    added = [(field, k) for k in asked for field, usual in toolkit.headline if usual]
+    usual = (*toolkit.rules.get("top_k", ()), _length(result))
+    asked = [each.top_k for each in result.cutoffs if each.top_k not in usual]
+    added = [(field, k) for k in asked for field, at in toolkit.headline if at]
     headline = [key for key in dict.fromkeys([ranked_by, *toolkit.headline, *added]) if key in figures]
     for key in headline:
         figures[key].headline = True
