@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import replace
+from typing import Any
 
 import numpy as np
 
@@ -122,8 +123,9 @@ class Evaluation:
 
     def _free(self) -> None:
         """One by one, since freeing all of a large job at once would keep other threads from the GIL."""
-        held = [by_sequence for engine in self._engines for by_sequence in engine.runs.values()]
-        for mapping in (*held, self._upload.runs, self._upload.sequences):
+        held: list[dict[Any, Any]] = [by_sequence for engine in self._engines for by_sequence in engine.runs.values()]
+        held += self._upload.runs, self._upload.sequences
+        for mapping in held:
             while mapping:
                 mapping.popitem()
 

@@ -13,7 +13,7 @@ from scorewire_server.metrics.tracking.records import Floats
 from scorewire_server.metrics.tracking.run import Run
 
 _TO_EDGES: dict[str, Floats] = {  # a row of four numbers times one of these is left, top, right and bottom
-    name: np.kron(np.array(matrix, np.float64), np.eye(2))
+    name: np.kron(np.array(matrix), np.eye(2)).astype(np.float64)
     for name, matrix in {"xywh": [[1, 1], [0, 1]], "xyxy": [[1, 0], [0, 1]], "cxcywh": [[1, 1], [-0.5, 0.5]]}.items()
 }
 _PIXEL = 1.001  # conventions differ by one
