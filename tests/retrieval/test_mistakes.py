@@ -42,6 +42,7 @@ SQUARE = unit(FLOATS["query_embeddings"]) @ unit(FLOATS["query_embeddings"]).T
         (from_the_gallery(CODES, slice(50)), "queries are also in the gallery"),
         (from_the_gallery(CODES, RANDOM.permutation(1000)[:50]), "queries are also in the gallery"),
         (from_the_gallery(FLOATS, RANDOM.permutation(1000)[:50]), "queries are also in the gallery"),
+        ({"scores": SQUARE, **{f"{side}_labels": FLOATS["query_labels"] for side in SIDES}}, "also in the gallery"),
         (as_codes(unit, FLOATS, "embeddings"), "rows of length 1.*_embeddings`"),
         ({"query_codes": SQUARE, "query_labels": FLOATS["query_labels"], "leave_one_out": True}, "as `scores`"),
     ],
@@ -62,6 +63,7 @@ def test_healthy_jobs_warn_of_nothing(embedded, seed):
         synthetic.embeddings(64, 2000, 64, classes=200, noise=2, seed=seed),
         as_codes(np.tanh, synthetic.embeddings(64, 500, 64, classes=10, seed=seed), "embeddings"),
         as_codes(unit),
+        {"scores": np.eye(60) + RANDOM.random((60, 60)), "query_labels": range(60), "gallery_labels": range(60)},
     ):
         assert embedded.retrieval(**job).warnings == []
 

@@ -18,6 +18,7 @@ class Matrix:
     """An array, a tensor, anything else whose rows can be sliced, or an iterator of blocks of rows."""
 
     def __init__(self, name: str, value: Any) -> None:
+        value = value.tocsr() if hasattr(value, "tocsr") else value  # not every sparse format can be sliced
         self.name, self.rows = name, 0
         self.is_iterator, self._is_spent = isinstance(value, Iterator), False
         is_lazy = self.is_iterator or (hasattr(value, "shape") and not hasattr(value, "iloc"))
@@ -36,6 +37,8 @@ class Matrix:
             block = values.numbers(self.name, given)
             self.rows += checked_shape(f"a block of {self.name}", block.shape, "rows x gallery")[0]
             yield block.copy()  # the iterator may fill the same array again
+        if not self.rows:
+            raise InputError(f"{self.name} is empty: its iterator gave no block, or was already used")
 
     def transposed_blocks(self) -> Iterator[NDArray[Any]]:
         if hasattr(self._source, "T"):
@@ -46,7 +49,7 @@ class Matrix:
             yield np.concatenate([block[:, start : start + step].copy() for block in self.blocks()]).T
 
     def keep_a_copy(self) -> None:
-        self._source = np.concatenate(list(self.blocks()) or [np.empty((0, 0))])
+        self._source = np.concatenate(list(self.blocks()))
         self.rows, self.columns = checked_shape(self.name, self._source.shape, "queries x gallery")
         self.is_iterator = False
 

@@ -36,6 +36,8 @@ class Direction:
         self.settings = self._settings(options)
         self.done_before, self.total = 0, self.truth.queries
         """The queries of the whole call, for its progress."""
+        self.corner: NDArray[Any] | None = None
+        """The first rows and columns of a square matrix, once it is scored."""
 
     @property
     def runner(self) -> Runner:
@@ -116,7 +118,7 @@ class MatrixRows:
     def __init__(self, name: str, direction: Direction, inputs: Inputs) -> None:
         from scorewire_server.metrics.retrieval.dense.matrix import Matrix
 
-        self._name, self._inputs, self.received = name, inputs, 0
+        self._name, self._direction, self._inputs, self.received = name, direction, inputs, 0
         self._shape = inputs.sent["query"], inputs.sent["gallery"]
         self._queries = np.full(self._shape[0], -1)
         self._queries[inputs.arrays["query_rows"]] = np.arange(direction.truth.queries)
@@ -131,7 +133,7 @@ class MatrixRows:
             raise self._misfit(f"more than {first} rows of {rows.shape[1]} columns")
         if (repeats := self._inputs.repeats["gallery"]) and not first:
             repeats.check(self._name, rows[:1].T)
-        if self._inputs.repeats["query"]:
+        if self._inputs.repeats["query"] or first < _SIGNATURE:
             self._signatures.append(rows[:, :_SIGNATURE].copy())
         queries = self._queries[first : self.received]
         if (queries < 0).any():
@@ -142,8 +144,11 @@ class MatrixRows:
     def finish(self) -> Scores:
         if self.received != self._shape[0]:
             raise self._misfit(f"{self.received} rows")
+        signatures = np.concatenate(self._signatures)
         if repeats := self._inputs.repeats["query"]:
-            self._inputs.arrays.notes += repeats.check(self._name, np.concatenate(self._signatures))
+            self._inputs.arrays.notes += repeats.check(self._name, signatures)
+        if self._shape[0] == self._shape[1] >= _SIGNATURE:
+            self._direction.corner = signatures[:_SIGNATURE]
         return self._matrix.finish()
 
     def _misfit(self, found: str) -> InvalidInput:

@@ -79,10 +79,12 @@ def _collapse(direction: Direction) -> Iterator[str]:
 def _queries_are_in_the_gallery(direction: Direction) -> bool:
     arrays, removal = direction.arrays, direction.truth.removal
     may_remove_them = removal.leave_one_out or not removal.is_uniform
-    if may_remove_them or direction.is_reverse or direction.source not in ("codes", "embeddings"):
+    if may_remove_them or direction.is_reverse:
         return False
-    query, gallery = (arrays[f"{side}_{direction.source}"] for side in SIDES)
     labels = [arrays.values.get(f"{side}_labels") for side in SIDES]
+    if direction.source not in ("codes", "embeddings"):
+        return _is_symmetric(direction.corner) and labels[0] is not None and are_equal(*labels)
+    query, gallery = (arrays[f"{side}_{direction.source}"] for side in SIDES)
     if np.array_equal(query[0], gallery[0]) and np.array_equal(query, gallery):
         return labels[0] is None or are_equal(*labels)
     if len(query) < _FEWEST_QUERIES:
@@ -98,6 +100,13 @@ def _queries_are_in_the_gallery(direction: Direction) -> bool:
     peers = gallery[:: -(-len(gallery) // _SAMPLE)]
     usual = sum(_copies(row, gallery) > 1 for row in peers) / len(peers)
     return len(gallery) >= _FEWEST_ITEMS and twins - usual >= (0.75 if direction.source == "codes" else 0.25)
+
+
+def _is_symmetric(corner: NDArray[Any] | None) -> bool:
+    """One with few different values, such as the identity matrix, may be so by design."""
+    if corner is None or not np.isfinite(corner).all() or len(set(corner.ravel().tolist())) <= len(corner):
+        return False
+    return np.allclose(corner, corner.T, rtol=0, atol=1e-4 * float(np.ptp(corner)))
 
 
 def _copies(row: NDArray[Any], rows: NDArray[Any]) -> int:
