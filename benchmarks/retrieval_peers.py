@@ -6,6 +6,7 @@ from functools import partial
 import faiss
 import numpy as np
 
+from benchmarks.measure import best
 from scorewire_server.machine import cores
 
 
@@ -37,8 +38,8 @@ class _Labels:
         return self.gallery[items] == self.queries[query]
 
 
-def _mean(score, queries, threads=None):
-    with ThreadPoolExecutor(threads or cores()) as pool:
+def _mean(score, queries):
+    with ThreadPoolExecutor(cores()) as pool:
         parts = np.array_split(np.arange(queries), 4 * cores())
         return sum(pool.map(lambda part: sum(map(score, part)), parts)) / queries
 
@@ -57,19 +58,6 @@ def _ndcg(ranked, all_grades, discounts):
 
 def _discounts(k):
     return 1 / np.log2(np.arange(2, k + 2))
-
-
-def loop(job, k, threads=None):
-    """As papers' scripts do it. The sort is stable, or mAP would differ."""
-    codes, labels = job["gallery_codes"], job["gallery_labels"]
-
-    def score(query):
-        label = job["query_labels"][query]
-        relevant = labels @ label > 0 if labels.ndim == 2 else labels == label
-        distances = 0.5 * (codes.shape[1] - codes @ job["query_codes"][query])
-        return _average_precision(relevant[np.argsort(distances, kind="stable")[:k]])
-
-    return _mean(score, len(job["query_codes"]), threads)
 
 
 def packed_numpy(job, k, ties="index", graded=False):
@@ -129,30 +117,13 @@ def faiss_flat(job, k, use_heap, graded=False):
         return sum(pool.map(precision_sum, (slice(row, row + step) for row in range(0, len(found), step)))) / len(found)
 
 
-def floor(job):
-    """A function that only takes XOR and popcount of every pair of 64-bit codes, in cache-sized tiles on all cores."""
-    import numba
-    from numba.extending import intrinsic
-
-    @intrinsic
-    def popcount(_, word):
-        return word(word), lambda context, builder, signature, arguments: builder.ctpop(arguments[0])
-
-    @numba.njit(nogil=True)
-    def total(queries, gallery):
-        bits = np.uint64(0)
-        for start in range(0, len(gallery), 4096):
-            tile = gallery[start : start + 4096]
-            for query in queries:
-                for item in range(len(tile)):
-                    bits += popcount(query ^ tile[item])
-        return bits
-
-    queries, gallery = (_pack(job[name]).ravel() for name in ("query_codes", "gallery_codes"))
-    total(queries[:1], gallery)
-
-    def run():
-        with ThreadPoolExecutor(cores()) as pool:
-            return sum(pool.map(partial(total, gallery=gallery), np.array_split(queries, cores())))
-
-    return run
+def fastest(job, k, **options):
+    """The time, figure and name of the fastest peer. It is chosen on a tenth of the queries, then timed on all."""
+    able = {"packed NumPy": partial(packed_numpy, k=k or len(job["gallery_codes"]), **options)}
+    if k and "ties" not in options:  # for a whole ranking faiss's buffers take gigabytes, and it is the slowest by far
+        for mode in ("counting", "heap"):
+            able[f"faiss, {mode}"] = partial(faiss_flat, k=k, use_heap=mode == "heap", **options)
+    sample = job | {name: job[name][::10] for name in ("query_codes", "query_labels")}
+    trials = {name: best(partial(peer, sample), 1)[0] for name, peer in able.items()}
+    close = [name for name in trials if trials[name] < 1.5 * min(trials.values())]
+    return min((*best(partial(able[name], job), 3, 1.5), name) for name in close)
