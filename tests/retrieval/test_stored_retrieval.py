@@ -48,6 +48,9 @@ def only(job, *starts):
         (only(RE_ID, "query_l", "gallery_l") | {"both_directions": True}, {"scores": SCORES}),
         (IDS | {"qrels": QRELS, "protocol": "trec", "min_grade": 2}, {"scores": SCORES}),
         ({"qrels": GND, "protocol": "revisitop-medium"}, {"scores": SCORES}),
+        ({"qrels": GND}, {"scores": SCORES, "protocol": "revisitop-easy"}),
+        ({"qrels": QRELS}, IDS | {"scores": SCORES}),
+        (only(RE_ID, "query_l", "query_c", "gallery"), only(RE_ID, "query_e") | {"protocol": "market-matlab"}),
         (
             {name: [{label, "all"[: label + 1]} for label in ids] for name, ids in LABELS.items()},
             only(CODES, "query_c", "gallery_c"),
@@ -116,7 +119,7 @@ def test_rows_that_cannot_be_matched_are_refused(store, stored, own, message):
     [
         (LABELS | {"gallery_ids": LABELS["gallery_labels"]}, "class labels"),
         (LABELS | {"protocol": "fast-reid"}, "needs `query_cameras`"),
-        ({"qrels": QRELS}, "needs `query_ids` and `gallery_ids`"),
+        ({"qrels": QRELS, "sealed": True}, "needs `query_ids` and `gallery_ids`"),
         ({"qrels": GND, "protocol": "revisitop-easy", "sealed": True}, "must fix its gallery"),
         (only(LABELS, "query"), "gallery_labels is missing"),
     ],

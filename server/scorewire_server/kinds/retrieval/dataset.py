@@ -19,6 +19,8 @@ if TYPE_CHECKING:
 PARTS = ("arrays", "retrieval_commit")
 
 _GALLERIES = ("gallery_codes", "gallery_embeddings")
+# A data set may leave the choice to each call, and is then checked under one that suits it.
+_NEED_A_PROTOCOL = {"easy": "revisitop-medium", "query_cameras": "fast-reid"}
 _FORMAT_1_RULES = {"negative_labels": "unlabelled"}  # any other meaning was settled before the labels were stored
 _EXTRAS = {
     "qrels": "qrels",
@@ -63,7 +65,10 @@ class Builder:
 
     def _check(self, arrays: Arrays) -> list[int]:
         """Refuse now what would fail in every call. Returns the numbers of queries and items; 0 if calls tell."""
-        settled, reserve = rules.settle({}, self._rules), self._call.reserve
+        stored, reserve = self._rules, self._call.reserve
+        if not self._is_sealed and (suited := [name for array, name in _NEED_A_PROTOCOL.items() if array in arrays]):
+            stored = {"protocol": suited[0]} | stored
+        settled = rules.settle({}, stored)
         if all(name in arrays for name in _GALLERIES):
             raise InvalidInput("a data set holds `gallery_codes` or `gallery_embeddings`, not both")
         if "gallery_embeddings" in arrays and not np.isfinite(sums := arrays["gallery_embeddings"].sum(axis=1)).all():
@@ -76,9 +81,11 @@ class Builder:
                 raise repeats.refusal()
         if settled.leave_one_out:
             matching.make_queries_the_gallery(arrays)
-        if "qrels" in arrays and not all(arrays.keys(side, "ids", "names") for side in SIDES):
-            raise InvalidInput("a data set with `qrels` needs `query_ids` and `gallery_ids`, or their names")
         sizes = [arrays.size(side) for side in SIDES]
+        if "qrels" in arrays and not all(arrays.keys(side, "ids", "names") for side in SIDES):
+            if self._is_sealed:
+                raise InvalidInput("a sealed data set with `qrels` needs `query_ids` and `gallery_ids`, or their names")
+            return sizes  # each call brings its ids
         if "easy" in arrays:
             if self._is_sealed and not sizes[1]:
                 raise InvalidInput("a sealed data set must fix its gallery: add `gallery_names`, one for each item")
@@ -99,7 +106,9 @@ def describe(description: dict[str, Any], message: store_pb2.Dataset) -> None:
     contents = message.retrieval
     contents.arrays.extend(sorted(name.replace("text_ids", "ids").replace("label_lists", "labels") for name in rows))
     contents.rules.update({name: rules.spelt(value) for name, value in description.get("rules", {}).items()})
-    parts = [f"{message.queries:,} queries", *[f"{message.gallery:,} gallery items"] * bool(message.gallery)]
+    parts = [
+        f"{size:,} {what}" for what, size in (("queries", message.queries), ("gallery items", message.gallery)) if size
+    ]
     if "gallery_codes" in widths:
         message.bits = widths["gallery_codes"]
         parts.append(f"{message.bits}-bit gallery codes")

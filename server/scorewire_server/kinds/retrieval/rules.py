@@ -100,7 +100,7 @@ def settle(asked: dict[str, Any], stored: dict[str, Any]) -> Rules:
     """A call that names another protocol than its data set's leaves that set's rules behind."""
     meaning = {name: stored[name] for name in ("negative_labels", "leave_one_out") if name in stored}
     is_same = asked.get("protocol") in (None, stored.get("protocol"))
-    chosen = {**(stored if is_same else {}), **asked, **meaning}
+    chosen = stored | asked | meaning if is_same else asked | meaning
     toolkit = protocols.ALL.get(chosen.get("protocol", ""), protocols.NONE)
     rules = Rules(**(toolkit.rules | chosen))
     if rules.skip == "no_hit" and rules.ties not in ("index", "id_descending"):
