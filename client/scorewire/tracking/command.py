@@ -85,6 +85,8 @@ def command(
 
     if bool(truth) == ("dataset" in recording):
         raise InputError("give either --truth or --dataset")
+    if not truth and (attribute_names or others["truth_format"] not in (None, "xywh")):
+        raise InputError("--attribute-names and --truth-format describe --truth; give them to `dataset add`")
     output.tables(tables, ())
     settings = {**options.given(**others), **resampling, **recording}
     settings.update({grid: _thresholds(grid, settings[grid]) for grid in _GRIDS if grid in settings})

@@ -22,6 +22,8 @@ from typing import Any
 
 import numpy as np
 
+from scorewire_server.errors import NotConfigured
+
 _METRICS = Path(__file__).parent
 _ENTRY = ctypes.CFUNCTYPE(ctypes.c_int, ctypes.c_char_p, ctypes.POINTER(ctypes.c_int64))  # releases the GIL
 _CONTIGUOUS_AND_ALIGNED = 0x101  # of ndarray.flags.num
@@ -80,6 +82,8 @@ class Kernel:
     def _compile(self, symbol: str, arguments: tuple[Any, ...]) -> list[bytes]:
         from scorewire_server.metrics import jit
 
+        if jit.is_disabled():
+            raise NotConfigured("scorewire's kernels must be compiled, but NUMBA_DISABLE_JIT forbids it: unset that")
         function = getattr(importlib.import_module(self._module), self._name)
         objects, stands_alone = jit.machine_code(function, arguments, symbol)
         if stands_alone:

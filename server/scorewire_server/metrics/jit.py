@@ -82,6 +82,10 @@ def splat(builder: Any, number: Any, vector_type: Any) -> Any:
     return builder.shuffle_vector(first, first, ir.VectorType(index, vector_type.count)(None))
 
 
+def is_disabled() -> bool:
+    return bool(numba.config.DISABLE_JIT)
+
+
 @global_compiler_lock  # type: ignore[untyped-decorator]
 def machine_code(function: Any, arguments: tuple[Any, ...], entry: str) -> tuple[list[bytes], bool]:
     """Compile a kernel for the types of some arguments.

@@ -32,6 +32,7 @@ class ScoredTruth(NamedTuple):
 
 
 _UNKNOWN = ScoredTruth("", 0)
+_upgraded: dict[tuple[str, str, tuple[str, ...]], ScoredTruth] = {}  # a folder's thousands of steps share a few truths
 
 
 def scored_truth(sequences: Iterable[tuple[Truth, Digest]], protocol: Protocol) -> ScoredTruth:
@@ -105,8 +106,11 @@ def upgrade(result: pb.TrackingResult, dataset: "Stored | None") -> None:
 def _stored_truth(tracker: pb.TrackingScores, protocol: str, dataset: "Stored | None") -> ScoredTruth:
     if dataset is None:
         return _UNKNOWN
-    sequences = stored.truth(dataset, [sequence.name for sequence in tracker.sequences]).sequences
-    return scored_truth(((sequence, sequence.digest) for sequence in sequences), PROTOCOLS[protocol])
+    names = tuple(sequence.name for sequence in tracker.sequences)
+    if (key := (dataset.digest, protocol, names)) not in _upgraded:
+        sequences = stored.truth(dataset, names).sequences
+        _upgraded[key] = scored_truth(((sequence, sequence.digest) for sequence in sequences), PROTOCOLS[protocol])
+    return _upgraded[key]
 
 
 def split(result: pb.TrackingResult) -> dict[str, pb.TrackingResult]:

@@ -91,7 +91,8 @@ def _tables(protocol: Protocol) -> Tables:
         if np.allclose(own * steps, np.arange(len(own)), rtol=0, atol=0.25):
             steps_per_unit[curve] = steps
     if protocol.success_includes_threshold:
-        edges[0] = np.nextafter(edges[0], -np.inf)
+        # Just below each threshold. Below 0 that is a normal number, since a host program may flush denormal ones.
+        edges[0] = np.nextafter(edges[0] - 2 * np.finfo(float).tiny, -np.inf)
     effects = np.array(protocol.invalid_effects or ("miss",) * 3)
     rules = np.array([tuple(getattr(protocol, name) for name in RULES.names or ())], RULES)
     return Tables(rules, edges, steps_per_unit, effects == "scored", np.where(effects == "hit", [np.inf, 0, 0], np.nan))
