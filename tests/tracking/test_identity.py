@@ -5,6 +5,7 @@ import pytest
 
 import scorewire
 from scorewire import InputError, Run, Truth, synthetic
+from store.test_formats import restore
 from support.processes import ADMIN_TOKEN
 
 pytestmark = pytest.mark.filterwarnings("error::scorewire.ScorewireWarning")
@@ -98,6 +99,16 @@ def test_results_without_an_identity_compare_by_their_lengths(embedded):
     assert embedded.compare([as_released(TRUTH), as_released(TRUTH)]).samples == 3
     with pytest.raises(InputError, match="not scored on the same"):
         embedded.compare([as_released(TRUTH), as_released({**TRUTH, "b": TRUTH["b"][:9]})])
+
+
+def test_old_runs_outlive_their_data_sets_files(tmp_path):
+    for file in (restore("format_1", tmp_path) / "arrays").iterdir():
+        if np.load(file).shape[-1] == 4:
+            file.unlink()
+    with scorewire.connect(data_dir=tmp_path) as client:
+        assert client.runs.get("author/tracked").result.success_auc > 0
+        with pytest.raises(scorewire.ScorewireError, match="cannot be read"):
+            client.tracking(predicted={"a": [[1, 1, 4, 2]] * 3}, dataset="truth")
 
 
 def test_each_recorded_tracker_keeps_its_own_notes(store):

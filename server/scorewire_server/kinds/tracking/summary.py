@@ -10,7 +10,7 @@ import numpy as np
 from scorewire.codec.tracking_figures import LABELS, headlines, label
 from scorewire.v1 import tracking_pb2 as pb
 from scorewire.v1.common_pb2 import Summary
-from scorewire_server.errors import InvalidInput
+from scorewire_server.errors import DataLoss, InvalidInput
 from scorewire_server.kinds.tracking import dataset as stored
 from scorewire_server.kinds.tracking import notes
 from scorewire_server.metrics import resampling
@@ -108,7 +108,10 @@ def _stored_truth(tracker: pb.TrackingScores, protocol: str, dataset: "Stored | 
         return _UNKNOWN
     names = tuple(sequence.name for sequence in tracker.sequences)
     if (key := (dataset.digest, protocol, names)) not in _upgraded:
-        sequences = stored.truth(dataset, names).sequences
+        try:
+            sequences = stored.truth(dataset, names).sequences
+        except DataLoss:  # one damaged data set must not keep the whole folder from opening
+            return _UNKNOWN
         _upgraded[key] = scored_truth(((sequence, sequence.digest) for sequence in sequences), PROTOCOLS[protocol])
     return _upgraded[key]
 
