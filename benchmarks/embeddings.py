@@ -69,8 +69,9 @@ def compare(name, client, job, rivals, curves=False):
     if job.get("leave_one_out") and queries > PEER_QUERIES:
         sample = job | {name: job[name][:PEER_QUERIES] for name in ("query_embeddings", "query_labels")}
         note = f", scaled from {PEER_QUERIES:,} queries"
-        sampled = {name: value for name, value in job.items() if not name.startswith("gallery")}
-        figure = client.retrieval(**sampled, curves=False, per_query=True).per_query.ap_at_r[:PEER_QUERIES].mean()
+        # The same queries against the whole gallery, each without itself.
+        own_rows = {"leave_one_out": False, "junk": [[query] for query in range(PEER_QUERIES)]}
+        figure = client.retrieval(**sample | own_rows, curves=False).map_at_r
     for peer, work in rivals.items():
         theirs, values = best(partial(work, sample), 3, 2.0)
         assert values is None or abs(values.mean() - figure) < 1e-5, (name, peer, values.mean(), figure)

@@ -14,7 +14,7 @@ from threadpoolctl import threadpool_info, threadpool_limits
 from scorewire_server.errors import InvalidInput
 from scorewire_server.metrics.retrieval.arrays import Lists
 from scorewire_server.metrics.retrieval.blocks import Runner
-from scorewire_server.metrics.retrieval.dense import blas, embeddings, matrix
+from scorewire_server.metrics.retrieval.dense import blas, coarse, embeddings, matrix, screen
 from scorewire_server.metrics.retrieval.hamming import ranker as hamming
 from scorewire_server.metrics.retrieval.settings import WHOLE, Settings
 from scorewire_server.metrics.retrieval.truth import LabelLists, Labels, Qrels, Removal, Truth
@@ -180,7 +180,9 @@ def small_blocks(monkeypatch):
 @pytest.mark.parametrize("ranker", RANKERS)
 def test_ties_by_index_equal_a_stable_float64_sort(ranker, seed, small_blocks, monkeypatch):
     random = np.random.default_rng([seed, RANKERS.index(ranker)])
-    monkeypatch.setattr(embeddings, "_CROWDED_SHARE", choose(random, 0, 1, 1, 1))
+    monkeypatch.setattr(screen, "_CROWDED_SHARE", choose(random, 0, 1, 1, 1))
+    is_coarse = choose(random, False, True)
+    monkeypatch.setattr(coarse, "pays", lambda width, relevant: is_coarse)
     case = random_case(random, *choose(random, (1, 1), (3, 31), (5, 64), (4, 700), (9, 9), (70, 70)))
     truth = case.truth
     settings = random_settings(random, truth.gallery, show_top=choose(random, 0, 0, 1, 12))
@@ -223,10 +225,12 @@ def test_tie_policies_equal_all_orders(ranker, seed):
         assert "wap" not in scores.cutoffs[0].means
 
 
+@pytest.mark.parametrize("is_coarse", [False, True])
 @pytest.mark.parametrize("width", [512, 2048])
 @pytest.mark.parametrize("similarity", ["cosine", "dot", "l2"])
-def test_equal_rows_tie_although_their_products_round_the_same_way(similarity, width):
+def test_equal_rows_tie_although_their_products_round_the_same_way(similarity, width, is_coarse, monkeypatch):
     """Constant rows are float32's worst case, since all their rounding errors have one sign."""
+    monkeypatch.setattr(coarse, "pays", lambda width, relevant: is_coarse)
     random = np.random.default_rng(width)
     query = np.repeat(random.random((40, 1), np.float32) + 1, width, axis=1)
     gallery = np.repeat(random.choice([-1, 1], (60, 1)) * (random.random((60, 1)) + 1), width, axis=1).astype("f4")
@@ -237,6 +241,24 @@ def test_equal_rows_tie_although_their_products_round_the_same_way(similarity, w
     scores = embeddings.score(query, np.tile(gallery, (3, 1)), similarity, truth, settings, Runner())
     exact = slow.exact_scores(query, gallery, similarity)
     assert scores.whole.per_query["first_rank"].tolist() == (3 * (exact >= exact.diagonal()[:, None]).sum(1)).tolist()
+
+
+@pytest.mark.parametrize("width", [64, 333, 4096])
+def test_the_coarse_product_keeps_well_within_its_bound(width):
+    random = np.random.default_rng(width)
+    signs = random.choice([-1.0, 1.0], (40, width))
+    shapes = (
+        random.normal(size=signs.shape),
+        signs,
+        np.abs(signs),
+        np.eye(40, width),
+        random.standard_cauchy(signs.shape),
+    )
+    rows = (np.concatenate(shapes) * 10 ** random.uniform(-6, 6, (200, 1))).astype(np.float32)
+    lengths, tile = np.linalg.norm(rows.astype(float), axis=1), np.empty((197, 200), np.float32)
+    coarse.product(rows[:197], lengths[:197], rows, lengths, tile)
+    errors = (tile - rows[:197].astype(float) @ rows.T) / lengths[:197, None] / lengths
+    assert np.abs(errors).max() < 0.75 * coarse.error(width)
 
 
 def test_the_worked_example():

@@ -1,5 +1,6 @@
 """Names for the types of arrays, and lists of unequal length."""
 
+import math
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
@@ -47,3 +48,11 @@ def spans(firsts: Integers, stops: Integers) -> tuple[Integers, Integers]:
     lengths = stops - firsts
     starts = starts_of(lengths)
     return owners_of(starts), np.arange(starts[-1]) + np.repeat(firsts - starts[:-1], lengths)
+
+
+def aligned(*shape: int) -> Integers:
+    """An empty array that starts at a cache line, since a vector that straddles two costs double."""
+    size = math.prod(shape)
+    buffer = np.empty(size + 8, np.int64)
+    skip = -buffer.__array_interface__["data"][0] % 64 // 8
+    return buffer[skip : skip + size].reshape(shape)

@@ -40,9 +40,7 @@ class _OneThread:
 _one_thread = _OneThread()
 
 
-def product(rows: NDArray[Any], columns: NDArray[Any], buffer: NDArray[Any]) -> NDArray[Any]:
-    """The dot product of each of `rows` with each of `columns`, written to the start of a flat buffer."""
-    tile = buffer[: len(rows) * len(columns)].reshape(len(rows), len(columns))
+def product(rows: NDArray[Any], columns: NDArray[Any], tile: NDArray[Any]) -> None:
+    """Write the dot product of each of `rows` with each of `columns`."""
     with _one_thread:
         np.matmul(rows, columns.T, out=tile)
-    return tile

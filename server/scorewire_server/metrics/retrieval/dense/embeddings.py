@@ -17,7 +17,7 @@ from numpy.typing import NDArray
 from scorewire_server.metrics.compiled import Kernel
 from scorewire_server.metrics.retrieval.arrays import Floats, Grades, Integers, starts_of
 from scorewire_server.metrics.retrieval.blocks import Batch, Runner, even_ranges, numbers, ranges_by_weight
-from scorewire_server.metrics.retrieval.dense import blas, screen, tiles
+from scorewire_server.metrics.retrieval.dense import screen, tiles
 from scorewire_server.metrics.retrieval.dense.screen import Screen
 from scorewire_server.metrics.retrieval.dense.space import L2, Counts, First, Targets, Vectors
 from scorewire_server.metrics.retrieval.scores import Part, Scorer, Scores, Totals
@@ -31,7 +31,6 @@ _KEPT_PAIR_BYTES = 26
 _TILE_ENTRIES = 1 << 21
 _RECTANGLE_SECONDS = 0.05  # bounds the time to notice a cancellation
 _FEWEST_RECTANGLES = 16  # so that the threads of a job that is worth sharing finish together
-_CROWDED_SHARE = 0.02
 _PRODUCT_SECONDS = 1e-11  # for one dimension of one pair
 
 _exact_scores = Kernel("scorewire_server.metrics.retrieval.dense.kernels", "exact_scores")
@@ -65,9 +64,9 @@ def score(
 ) -> Scores:
     """`similarity` is cosine, dot or l2. If `query` is `gallery`, each product is taken only once."""
     pairs = truth.relevance.most_pairs()
-    is_crowded = bool(pairs.mean() > _CROWDED_SHARE * truth.gallery)
     job = _Job(
-        screen.prepare(query, gallery, similarity, is_crowded, truth, runner), Scorer(truth, settings, True, runner)
+        screen.prepare(query, gallery, similarity, float(pairs.mean()), truth, runner),
+        Scorer(truth, settings, True, runner),
     )
     totals = Totals(job.scorer, runner)
     chunks = list(ranges_by_weight(pairs, _CHUNK_PAIRS, min(_CHUNK_QUERIES, job.scorer.most_queries)))
@@ -112,6 +111,7 @@ def _score_round(
         totals.report(queries * done // (len(rectangles) + 1))
 
     tile_bytes = 2 * job.screen.query.itemsize * min(_TILE_ENTRIES + longest, queries * scorer.truth.gallery)
+    tile_bytes += 2 * (longest + 256) * (width + 32)  # the coarse product's rounded rows
     runner.each(Batch(_count, rectangles, job, seconds, job.screen.nbytes, tile_bytes, chunk_bytes), add)
     seconds = 5e-8 * int(pairs.sum()) + queries * scorer.query_seconds
     runner.each(
@@ -157,15 +157,15 @@ def _prepare(part: range, job: _Job) -> _Chunk:
 
 def _count(rectangle: _Rectangle, job: _Job) -> list[tuple[int, Counts, First]]:
     """For each chunk that the rectangle serves: its first query, and what the rectangle adds to it."""
-    (targets, items, turned), (query, gallery, space) = rectangle, job.screen
+    (targets, items, turned), space = rectangle, job.screen.space
     rows = _rows(targets)
     counts, first = tiles.no_counts(targets), tiles.no_first(len(rows), job.scorer)
     outputs = [(rows.start, counts, first)]
     pieces = even_ranges(len(items), len(items) if turned else _TILE_ENTRIES // len(rows))
-    buffer = np.empty(len(rows) * max(map(len, pieces)), query.dtype)
+    buffer = np.empty(len(rows) * max(map(len, pieces)), space.item_scale.dtype)
     for piece in pieces:
         start = items.start + piece.start
-        tile = blas.product(query[rows.start : rows.stop], gallery[start : start + len(piece)], buffer)
+        tile = job.screen.product(rows, range(start, start + len(piece)), buffer)
         tiles.count(tile, start, space, targets, counts)
         if job.scorer.settings.show_top:
             tiles.keep_first(tile, start, targets, space, first)

@@ -6,7 +6,9 @@ from llvmlite import ir
 from numba import types
 from numba.core import cgutils
 
-from scorewire_server.metrics.jit import operation
+from scorewire_server.metrics.jit import operation, splat
+from scorewire_server.metrics.retrieval.dense.space import GROUP, PANEL
+from scorewire_server.metrics.retrieval.processor import HAS_AVX512
 
 LANES = 32
 SQUARE = 16
@@ -80,3 +82,34 @@ def sum_of_products(builder: Any, one: Any, other: Any, size: Any, of_difference
         halves = (ir.VectorType(_I32, width)(list(range(first, first + width))) for first in (0, width))
         total = builder.fadd(*(builder.shuffle_vector(total, total, half) for half in halves))
     return builder.extract_element(total, _I32(0))
+
+
+@operation(types.none)
+def multiply_panel(builder: Any, rows: Any, panel: Any, pairs: Any, out: Any) -> None:
+    """Write GROUP x PANEL dot products of int16 rows. An int32 holds a pair of them, and the panel is pairs x items."""
+    lanes, vectors = (16, 4) if HAS_AVX512 else (8, 2)  # so that all the sums stay in registers
+    kind = ir.VectorType(_I32, lanes)
+    alternate = [kind(list(range(first, 2 * lanes, 2))) for first in (0, 1)]
+
+    def at(array: Any, index: Any, more: int) -> Any:
+        return builder.bitcast(builder.gep(array, [builder.add(index, _I64(more))]), kind.as_pointer())
+
+    def unpaired(vector: Any) -> Any:
+        halves = builder.bitcast(vector, ir.VectorType(ir.IntType(16), 2 * lanes))
+        return builder.sext(halves, ir.VectorType(_I32, 2 * lanes))
+
+    with cgutils.for_range_slice(builder, _I64(0), _I64(PANEL), _I64(lanes * vectors)) as (left, _):
+        sums = [[cgutils.alloca_once_value(builder, kind(None)) for _ in range(vectors)] for _ in range(GROUP)]
+        with cgutils.for_range(builder, pairs) as pair:
+            first = builder.add(builder.mul(pair.index, _I64(PANEL)), left)
+            items = [unpaired(builder.load(at(panel, first, part * lanes), align=4)) for part in range(vectors)]
+            for row, totals in enumerate(sums):
+                value = builder.load(builder.gep(rows, [builder.add(builder.mul(pairs, _I64(row)), pair.index)]))
+                query = unpaired(splat(builder, value, kind))
+                for item, total in zip(items, totals, strict=True):
+                    products = builder.mul(query, item)
+                    both = builder.add(*(builder.shuffle_vector(products, products, each) for each in alternate))
+                    builder.store(builder.add(builder.load(total), both), total)
+        for row, totals in enumerate(sums):
+            for part, total in enumerate(totals):
+                builder.store(builder.load(total), at(out, left, row * PANEL + part * lanes), align=4)

@@ -5,14 +5,17 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from scorewire_server.metrics.jit import flag, helper, inlined, kernel
-from scorewire_server.metrics.retrieval.arrays import Floats, Integers, Lists
+from scorewire_server.metrics.jit import flag, helper, inlined, integer, kernel
+from scorewire_server.metrics.retrieval.arrays import Floats, Integers, Lists, Ranks
 from scorewire_server.metrics.retrieval.dense import instructions as cpu
+from scorewire_server.metrics.retrieval.dense.coarse import Side, Singles
 from scorewire_server.metrics.retrieval.dense.instructions import LANES, SQUARE
 from scorewire_server.metrics.retrieval.dense.space import (
     BUCKETS_PER_TARGET,
     COSINE,
+    GROUP,
     L2,
+    PANEL,
     Counts,
     First,
     Scratch,
@@ -219,3 +222,30 @@ def keep_first(tile: NDArray[Any], start: int, space: Space, queries: Integers, 
                     scores[slot + 1], items[slot + 1] = scores[slot], items[slot]
             if slot <= last:
                 scores[slot], items[slot] = score, item
+
+
+@helper
+def _round(side: Side, first: int, stop: int) -> None:
+    for row in range(first, stop):
+        values, out, factor = side.rows[row], side.rounded[row - first], np.float32(1) / side.units[row]
+        for index in range(len(values)):
+            out[index] = np.int32(np.floor(values[index] * factor + side.offsets[index]))
+
+
+@kernel
+def multiply_coarsely(
+    queries: Side, items: Side, query_pairs: Ranks, item_pairs: Ranks, panel: Ranks, sums: Ranks, tile: Singles
+) -> None:
+    """The pairs are each side's `rounded` seen as int32. `panel` and `sums` are scratch space."""
+    height, width = tile.shape
+    _round(queries, integer(0), height)
+    for left in range(0, width, PANEL):
+        _round(items, left, min(left + PANEL, width))
+        turn(item_pairs, panel)
+        units = items.units[left : left + PANEL]
+        for top in range(0, height, GROUP):
+            cpu.multiply_panel(query_pairs[top], panel, len(panel), sums)
+            for row in range(top, min(top + GROUP, height)):
+                out, row_sums, unit = tile[row, left:], sums[row - top], queries.units[row]
+                for column in range(len(units)):
+                    out[column] = np.float32(row_sums[column]) * unit * units[column]

@@ -10,7 +10,7 @@ from scorewire_server.errors import InvalidInput
 from scorewire_server.metrics.compiled import Kernel
 from scorewire_server.metrics.retrieval.arrays import Floats
 from scorewire_server.metrics.retrieval.blocks import Batch, Runner, even_ranges
-from scorewire_server.metrics.retrieval.dense import tiles
+from scorewire_server.metrics.retrieval.dense import blas, coarse, tiles
 from scorewire_server.metrics.retrieval.dense.space import COSINE, DOT, L2, Space, Vectors
 from scorewire_server.metrics.retrieval.truth import Truth
 
@@ -18,7 +18,9 @@ _SIMILARITIES = {"dot": DOT, "cosine": COSINE, "l2": L2}
 _BLOCK_NUMBERS = 1 << 22
 _SAFE_LENGTHS = 1e-12, 1e12  # between these, float32 products neither overflow nor lose digits to underflow
 _LONGEST = 1e150
+_ROUNDING = {np.float32: 2.0**-24, np.float64: 2.0**-52}  # the second allows for the exact score's own errors too
 _CENTRE_SAMPLE = 256
+_CROWDED_SHARE = 0.02
 
 _squared_lengths = Kernel("scorewire_server.metrics.retrieval.dense.kernels", "squared_lengths")
 
@@ -29,6 +31,20 @@ class Screen(NamedTuple):
     query: NDArray[Any]
     gallery: NDArray[Any]
     space: Space
+    lengths: tuple[Floats, Floats] | None
+    """Those of both sides' rows, if their product is the coarse one."""
+
+    def product(self, queries: range, items: range, buffer: NDArray[Any]) -> NDArray[Any]:
+        """A tile, written to the start of a flat buffer."""
+        rows, columns = slice(queries.start, queries.stop), slice(items.start, items.stop)
+        tile = buffer[: len(queries) * len(items)].reshape(len(queries), len(items))
+        if self.lengths:
+            coarse.product(
+                self.query[rows], self.lengths[0][rows], self.gallery[columns], self.lengths[1][columns], tile
+            )
+        else:
+            blas.product(self.query[rows], self.gallery[columns], tile)
+        return tile
 
     @property
     def nbytes(self) -> int:
@@ -37,9 +53,9 @@ class Screen(NamedTuple):
 
 
 def prepare(
-    query: NDArray[Any], gallery: NDArray[Any], similarity: str, is_crowded: bool, truth: Truth, runner: Runner
+    query: NDArray[Any], gallery: NDArray[Any], similarity: str, relevant: float, truth: Truth, runner: Runner
 ) -> Screen:
-    """A job `is_crowded` if its relevant scores lie so close that a float32 product would leave most items in doubt."""
+    """The more `relevant` items a query has, the more items a rough product would leave in doubt."""
     kind, sides = _SIMILARITIES[similarity], [query] if query is gallery else [query, gallery]
     runner.reserve(80 * (len(query) + len(gallery)))
     wide = np.float32 if all(np.can_cast(rows.dtype, np.float32) for rows in sides) else np.float64
@@ -51,21 +67,23 @@ def prepare(
 
     extremes = [extreme for each in lengths for extreme in (each.max(), each.min() if kind == COSINE else each.max())]
     is_safe = _SAFE_LENGTHS[0] < min(extremes) and max(extremes) < _SAFE_LENGTHS[1]
-    dtype = np.float32 if is_safe and not is_crowded else np.float64
+    dtype = np.float32 if is_safe and relevant <= _CROWDED_SHARE * len(gallery) else np.float64
     centre = _far_centre(sides[-1]) if kind == L2 else None
     sides = [_converted(rows, dtype, centre, runner) for rows in sides]
     if centre is not None:
         lengths = [_lengths(rows, runner) for rows in sides]
-    return Screen(sides[0], sides[-1], _space(vectors, lengths[0], lengths[-1], dtype, truth))
-
-
-def _space(vectors: Vectors, query: Floats, gallery: Floats, dtype: type[np.floating[Any]], truth: Truth) -> Space:
-    """`query` and `gallery` are the lengths of the rows that are multiplied."""
-    width, limits = vectors.query.shape[1], np.finfo(dtype)
+    width, shortest = query.shape[1], min(each.min() for each in lengths)
+    is_coarse = dtype is np.float32 and shortest > _SAFE_LENGTHS[0] and coarse.pays(width, relevant)
     # A sum of n products is off by at most n roundings of |q| |g|. BLAS adds in runs of a few hundred, which keeps
     # even errors of one sign below the second term; independent ones are some forty times smaller.
-    rounding = float(limits.eps) / (2 if dtype is np.float32 else 1)  # the exact score has float64's errors too
-    error = (min(width, 8 * math.sqrt(width)) + 8) * rounding
+    error = coarse.error(width) if is_coarse else min(width, 8 * math.sqrt(width)) * _ROUNDING[dtype]
+    space = _space(vectors, lengths[0], lengths[-1], dtype, error + 8 * _ROUNDING[dtype], truth)
+    return Screen(sides[0], sides[-1], space, (lengths[0], lengths[-1]) if is_coarse else None)
+
+
+def _space(vectors: Vectors, query: Floats, gallery: Floats, dtype: type[Any], error: float, truth: Truth) -> Space:
+    """`query` and `gallery` are the lengths of the rows that are multiplied, and `error` is a share of |q| |g|."""
+    width = vectors.query.shape[1]
     ones, longest = np.ones(len(query)), gallery.max()
     if vectors.similarity == COSINE:
         item, own, slack = (1 / gallery, 0 * gallery), (1 / query, 0 * ones), error * ones
@@ -73,8 +91,11 @@ def _space(vectors: Vectors, query: Floats, gallery: Floats, dtype: type[np.floa
         item, own, slack = (np.ones_like(gallery), 0 * gallery), (ones, 0 * ones), error * query * longest
     else:
         item, own = (np.full_like(gallery, 2), -(gallery**2)), (ones, -(query**2))
-        slack = 2 * error * query * longest + (6 * rounding + width * np.finfo(float).eps) * (query + longest) ** 2
-    slack += width * float(limits.tiny) * own[0] * (1 + longest) * item[0].max()  # what underflow may lose
+        slack = (
+            2 * error * query * longest
+            + (6 * _ROUNDING[dtype] + width * _ROUNDING[np.float64]) * (query + longest) ** 2
+        )
+    slack += width * float(np.finfo(dtype).tiny) * own[0] * (1 + longest) * item[0].max()  # what underflow may lose
     scales, shifts = (each.astype(dtype) for each in item)
     return Space(scales, tiles.without_junk(shifts, truth), *own, slack, truth.places, vectors)
 

@@ -14,6 +14,8 @@ from scorewire_server.metrics.retrieval.arrays import Floats, Integers, Lists, R
 
 DOT, COSINE, L2 = range(3)
 BUCKETS_PER_TARGET = 16
+GROUP, PANEL = 6, 64
+"""The coarse product takes this many queries and this many items at a time."""
 
 
 class Vectors(NamedTuple):

@@ -8,7 +8,6 @@ from typing import Any
 from llvmlite import ir
 from numba import types
 from numba.core import cgutils
-from numba.core.registry import cpu_target
 
 from scorewire_server.metrics.jit import operation, splat
 from scorewire_server.metrics.retrieval.hamming.layout import (
@@ -18,11 +17,10 @@ from scorewire_server.metrics.retrieval.hamming.layout import (
     STRIPE_WORDS,
     STRIPES_AT_ONCE,
 )
+from scorewire_server.metrics.retrieval.processor import HAS_AVX512, HAS_QUICK_PEXT
 
 _I8, _I32, _I64 = ir.IntType(8), ir.IntType(32), ir.IntType(64)
 _STRIPE = ir.VectorType(_I64, STRIPE_WORDS)
-# Where the CPU's name settles it. The first three have the instruction, but take hundreds of cycles for it.
-_PEXT_IS_QUICK = {"bdver4": False, "znver1": False, "znver2": False, "znver3": True, "haswell": True, "x86-64-v3": True}
 
 
 class _Planes:
@@ -47,17 +45,9 @@ def _call(builder: Any, name: str, *arguments: Any) -> Any:
     return builder.call(cgutils.get_or_insert_function(builder.module, signature, name), arguments)
 
 
-def _has(feature: str) -> bool:
-    """Whether the CPU that numba compiles for has an x86 feature, and is quick at it."""
-    _, cpu, features = cpu_target.target_context.codegen().magic_tuple()
-    if feature == "bmi2" and cpu in _PEXT_IS_QUICK:
-        return _PEXT_IS_QUICK[cpu] and "-bmi2" not in features.split(",")
-    return f"+{feature}" in features.split(",")
-
-
 def _add(builder: Any, one: Any, two: Any, three: Any) -> tuple[Any, Any]:
     """A full adder: the sum's digit and its carry."""
-    if _has("avx512f"):  # LLVM would spend four instructions where two truth tables do
+    if HAS_AVX512:  # LLVM would spend four instructions where two truth tables do
         tables = (_call(builder, "llvm.x86.avx512.pternlog.q.512", one, two, three, _I32(t)) for t in (0x96, 0xE8))
         return next(tables), next(tables)
     odd = builder.xor(one, two)
@@ -156,7 +146,7 @@ def count(builder: Any, word: Any) -> Any:
 @operation(types.int64)
 def extract(builder: Any, word: Any, mask: Any) -> Any:
     """The bits of a word that a mask picks, side by side at its low end."""
-    if _has("bmi2"):
+    if HAS_QUICK_PEXT:
         return _call(builder, "llvm.x86.bmi.pext.64", word, mask)
     # In round r, a bit moves down by 2^r if digit r of the number of unpicked bits below it is set.
     word, unpicked = builder.and_(word, mask), builder.shl(builder.not_(mask), _I64(1))

@@ -4,14 +4,13 @@ A plane holds one bit of each item, 64 items to a word. A number for each item i
 A stripe is the 512 items that the widest vector holds.
 """
 
-import math
 from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from scorewire_server.metrics.compiled import Kernel
-from scorewire_server.metrics.retrieval.arrays import Bytes, Flags, Integers, Ranks
+from scorewire_server.metrics.retrieval.arrays import Bytes, Flags, Integers, Ranks, aligned
 
 STRIPE_WORDS = 8
 STRIPE = 64 * STRIPE_WORDS
@@ -93,14 +92,6 @@ class Found(NamedTuple):
     ranks: Ranks
     grades: Integers
     """The digits of the listed hits' grades, as planes."""
-
-
-def aligned(*shape: int) -> Integers:
-    """An empty array that starts at a cache line, since a vector that straddles two costs double."""
-    size = math.prod(shape)
-    buffer = np.empty(size + STRIPE_WORDS, np.int64)
-    skip = -buffer.__array_interface__["data"][0] % 64 // 8
-    return buffer[skip : skip + size].reshape(shape)
 
 
 def arrange(codes: Bytes) -> Gallery:

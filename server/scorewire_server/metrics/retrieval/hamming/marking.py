@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from scorewire_server.metrics.compiled import Kernel
-from scorewire_server.metrics.retrieval.arrays import Bytes, Integers, owners_of
+from scorewire_server.metrics.retrieval.arrays import Bytes, Integers, aligned, owners_of
 from scorewire_server.metrics.retrieval.hamming import layout
 from scorewire_server.metrics.retrieval.hamming.layout import Marks
 from scorewire_server.metrics.retrieval.truth import Labels, Qrels, Tally, Truth
@@ -85,12 +85,12 @@ class LabelMarker(ListMarker):
     def mark(self, queries: Integers) -> tuple[Marks, Tally]:
         rows, digits = len(queries), self._top_grade.bit_length() if self.graded else 0
         own = queries if self.truth.removal.leave_one_out else queries[:0]
-        marks = Marks(layout.aligned(rows, 1 + digits, len(self.live)), self.live_without(rows, np.arange(rows), own))
+        marks = Marks(aligned(rows, 1 + digits, len(self.live)), self.live_without(rows, np.arange(rows), own))
         labels, relevant = layout.bits_of(self._query[queries]), np.empty(rows, np.int64)
         _mark_labels(self._columns, labels, self._is_multi_hot, marks, relevant)
         up_to_grade = np.zeros((rows, self._top_grade + 1), np.int64)
         if digits > 1:
-            _grade_labels(self._columns, labels, marks, layout.aligned(len(self.live)), up_to_grade)
+            _grade_labels(self._columns, labels, marks, aligned(len(self.live)), up_to_grade)
         elif digits:
             marks.planes[:, 1], up_to_grade[:, 1] = marks.planes[:, 0], relevant
         return marks, Tally(relevant, np.diff(up_to_grade, axis=1, prepend=0) if digits else up_to_grade)

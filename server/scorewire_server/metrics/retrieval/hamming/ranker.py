@@ -6,7 +6,7 @@ import numpy as np
 
 from scorewire_server.metrics.compiled import Kernel
 from scorewire_server.metrics.retrieval import figures
-from scorewire_server.metrics.retrieval.arrays import Bytes, Grades, Integers, starts_of
+from scorewire_server.metrics.retrieval.arrays import Bytes, Grades, Integers, aligned, starts_of
 from scorewire_server.metrics.retrieval.blocks import Batch, Runner, even_ranges, numbers
 from scorewire_server.metrics.retrieval.dense import tiles
 from scorewire_server.metrics.retrieval.hamming import layout, marking
@@ -103,8 +103,8 @@ def _find(codes: Bytes, marks: Marks, relevant: Integers, job: _Job) -> Found:
         grades=np.zeros((marked - 1, room // 64 + 2), np.int64),
     )
     planes = gallery.digits + marked
-    distances, sorting = layout.aligned(min(rows, job.together), planes, words), layout.aligned(planes, words)
-    scratch = Scratch(distances, layout.aligned(words), sorting, np.empty(words, np.int64))
+    distances, sorting = aligned(min(rows, job.together), planes, words), aligned(planes, words)
+    scratch = Scratch(distances, aligned(words), sorting, np.empty(words, np.int64))
     _rank(gallery, layout.aim(codes), marks, job.goal, scratch, found)
     return found._replace(ranks=found.ranks[: found.starts[-1]])
 
