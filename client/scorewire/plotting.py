@@ -176,7 +176,7 @@ class PlotCalls(Connected):
         request = _copy(blank, kinds=asked, sequences=[], against="", lines="")
         for name, item in named:
             if isinstance(item, StoredRun):
-                item = self.runs._details(item)
+                item = self.runs._connected(item).details()
             if isinstance(item, RunDetails) and (_STEPS in asked or not (asked or sequences)):
                 _add_run(request, name, item)
             if isinstance(item, Result):

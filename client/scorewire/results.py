@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Mapping
-from typing import TYPE_CHECKING, Any, TypeVar, Union
+from typing import TYPE_CHECKING, Any, Callable, TypeVar, Union
 
 from scorewire import errors, kinds, values
 from scorewire.views import Floats, Named, View, view
@@ -170,6 +170,16 @@ class StoredRun(View, message="Run"):
     trend: Floats
     """On a leaderboard: the scores of its latest steps, oldest first."""
 
+    _get: Callable[..., RunDetails] | None = None
+    """`runs.get` of the client that listed it."""
+
+    def details(self) -> RunDetails:
+        """Fetch the run with the whole result of its last step, which on a leaderboard is the one that is ranked."""
+        if self._get is None:
+            raise errors.InputError(f"this run has no curves or details: pass client.runs.get({self.name!r})")
+        last = max(self.steps, key=lambda step: (not step.superseded, step.step))
+        return self._get(f"{self.author}/{self.name}", last.step, dataset=last.dataset)
+
 
 class RunDetails(View, message="GetRunResponse"):
     """A `run` with all its steps, and one `step` with its whole `result`."""
@@ -207,7 +217,7 @@ def whole(given: Results, kind: str | None = None) -> list[Any]:
     results = []
     for name, item in listed(given):
         if isinstance(item, StoredRun):
-            raise errors.InputError(f"a listed run has no curves or details: pass client.runs.get({item.name!r})")
+            item = item.details()
         if isinstance(item, RunDetails):
             name, item = name or f"{item.run.author}/{item.run.name}", item.result
         assert isinstance(item, Result)

@@ -37,7 +37,7 @@ class Runs(Connected):
     def list(self, dataset: str | None = None) -> builtins.list[StoredRun]:
         """List all runs, or those on one data set, each with its last step on each data set."""
         request = pb.ListRunsRequest(dataset=values.text("dataset", dataset or ""))
-        return [StoredRun(run) for run in self._calls.unary("ListRuns", request, large=True).runs]
+        return [self._connected(StoredRun(run)) for run in self._calls.unary("ListRuns", request, large=True).runs]
 
     @checked()
     def get(self, run: str, step: int | None = None, *, dataset: str | None = None) -> RunDetails:
@@ -67,15 +67,20 @@ class Runs(Connected):
     def leaderboard(self, dataset: str, *, best: bool = False) -> Leaderboard:
         """Rank the runs on a data set by their last step or, with `best=True`, by their best one."""
         request = pb.GetLeaderboardRequest(dataset=values.text("dataset", dataset), best=bool(best))
-        return Leaderboard(self._calls.unary("GetLeaderboard", request, large=True))
+        board = Leaderboard(self._calls.unary("GetLeaderboard", request, large=True))
+        for ranking in board.rankings:
+            for run in ranking.runs:
+                self._connected(run)
+        return board
 
-    def _details(self, run: StoredRun) -> RunDetails:
-        last = max(run.steps, key=lambda step: (not step.superseded, step.step))
-        return self.get(f"{run.author}/{run.name}", last.step, dataset=last.dataset)
+    def _connected(self, run: StoredRun) -> StoredRun:
+        run._get = run._get or self.get
+        return run
 
     def _fetched(self, given: Results) -> builtins.list[results.Result]:
-        """The whole results, where a run from a list or a leaderboard stands for its step there."""
-        items = [
-            (name, self._details(item) if isinstance(item, StoredRun) else item) for name, item in results.listed(given)
-        ]
+        """The whole results. A listed run that came from elsewhere, as by pickling, is looked up on this server."""
+        items = results.listed(given)
+        for _, item in items:
+            if isinstance(item, StoredRun):
+                self._connected(item)
         return results.whole([results.whole({name: item} if name else item)[0] for name, item in items])

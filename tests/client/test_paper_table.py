@@ -11,7 +11,7 @@ from pytest import approx
 
 import scorewire
 from scorewire import InputError, synthetic
-from scorewire.tables import Table
+from scorewire.tables import Table, tracking_table
 from support.processes import refusal, run
 
 TRUTH = [[0, 0, 10, 10]]
@@ -131,3 +131,37 @@ def test_columns_are_chosen_by_header_or_field():
     with pytest.raises(InputError, match="the nearest is 'precision_at_k'"):
         table.select("precision")
     assert "<td>&lt;b&gt;</td>" in Table("T", ["name"], [["<b>"]])._repr_html_()
+
+
+def test_a_rule_that_only_some_results_have_can_name_columns(embedded):
+    labels = {"query_labels": [1], "gallery_labels": [1, 2]}
+    codes = embedded.retrieval(query_codes=[[1, 0]], gallery_codes=[[1, 0], [0, 1]], **labels)
+    mixed = {"floats": embedded.retrieval(scores=[[1, 2]], **labels), "codes": codes}
+    with pytest.raises(InputError, match="add bits to `columns`"):
+        scorewire.table(mixed)
+    table = scorewire.table(mixed, columns="bits").flat()
+    assert table.header == ["method", "2 bits mAP@all", "mAP@all"]
+    assert table.rows == [("floats", None, 0.5), ("codes", 1, None)]
+
+
+def test_listed_runs_and_rankings_of_different_figures(tmp_path):
+    with scorewire.connect(data_dir=tmp_path) as client:
+        client.datasets.add_tracking("toy", truth=TRUTH, protocol="plain")
+        trackers = {"a": [[0, 0, 10, 5]], "b": [[0, 0, 10, 8]]}
+        scored = client.tracking(trackers=trackers, dataset="toy", record="both")
+        client.tracking(predicted=TRUTH, dataset="toy", protocol="otb", record="other")
+        for runs in (client.runs.list()[:2], client.runs.leaderboard("toy").rankings[0].runs):
+            assert [row[1:] for row in tracking_table(runs).rows] == [row[1:] for row in scored.table().rows]
+        with pytest.raises(scorewire.ScorewireError, match="such as 'both/a'"):
+            client.runs.get("both")
+    printed = run("leaderboard", "toy", "--format", "csv", "--data-dir", tmp_path).stdout
+    first, _, other = csv.DictReader(io.StringIO(printed))
+    assert (first["run"], first["P@20"], other["P@20"], other["precision AUC"]) == ("both/b", "", "1.0", "")
+    assert other["time"].endswith("Z") and "OTB toolkit" in other["definition"]
+
+
+def test_a_dict_names_methods_whatever_their_tags_and_takes_lists(embedded):
+    given = {"λ=1": [tracked(embedded, height, method="old") for height in (8, 6)], "Δ": tracked(embedded, 5)}
+    table = scorewire.table(given, figures="mean_overlap", digits=2)
+    assert body(table) == ["| λ=1 | **0.70 ± 0.14** |", "| Δ | <u>0.50</u> |"]
+    assert r"$\lambda$=1 &" in table.render("latex") and table.render("latex").isascii()

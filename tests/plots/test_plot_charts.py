@@ -158,6 +158,11 @@ def test_radii_whose_balls_are_nearly_all_empty_get_no_point():
     assert corners(charts(retrieval=[{"pr_by_radius": balls}])["pr_by_radius"]) == [(0.2, 0.5), (1, 0.3)]
 
 
+def test_empty_balls_do_not_hook_the_curve_down_the_precision_axis():
+    balls = {"precision": [0.15, 0.6, 0.95, 0.3], "recall": [0, 0.002, 0.008, 1], "empty_share": [0.85, 0.4, 0.04, 0]}
+    assert corners(charts(retrieval=[{"pr_by_radius": balls}])["pr_by_radius"]) == [(0.008, 0.95), (1, 0.3)]
+
+
 @pytest.mark.parametrize(("ranks", "is_log"), [(range(100, 1001, 100), False), ([1, 5, 10, 50, 100, 1000], True)])
 def test_ranks_that_were_asked_for_are_labelled(ranks, is_log):
     shares = [0.5] * len(ranks)

@@ -27,9 +27,9 @@ def keeper(request, tmp_path):
 
 def test_without_a_store_nothing_is_computed(client):
     for options in ({"record": "r"}, {"dataset": "d"}):
-        with pytest.raises(SetupError, match="--data-dir"):
+        with pytest.raises(SetupError, match="`data_dir`"):
             client.retrieval(**long_job(400_000), **options, timeout=10)
-        with pytest.raises(SetupError, match="--data-dir"):
+        with pytest.raises(SetupError, match="`data_dir`"):
             client.tracking_stream(**options)
 
 
@@ -178,7 +178,7 @@ def test_the_command_line(team_server, tmp_path):
     assert (pair["first"], pair["first_score"]) == ("admin/good", approx(WORKED_MAP))
     assert {"steps.png", "pr_by_rank.png"} <= {path.name for path in (tmp_path / "plots").iterdir()}
     run("runs", "plot", "good", "--plot-kinds", "steps", "--plot-format", "svg", cwd=tmp_path, **settings)
-    assert "admin/good" in (tmp_path / "steps.svg").read_text()
+    assert ">good" in (tmp_path / "steps.svg").read_text()
     assert "0.6026" in run("leaderboard", "toy", **settings).stdout
     run("runs", "remove", "bad", **settings)
     run("dataset", "remove", "toy", **settings)

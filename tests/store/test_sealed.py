@@ -91,7 +91,7 @@ def test_a_member_sees_only_rounded_headline_figures(host, kind):
     assert all("sealed" in note or "submissions left" in note for note in given.notes)
     with pytest.raises(InputError, match="cannot be compared"):
         member.compare({"a": given, "b": member.runs.get("mine")})
-    with pytest.raises(InputError):  # there is no curve to draw
+    with pytest.raises(InputError, match="sealed data set has only headline figures"):
         member.plot(given, kinds={"tracking": "success", "retrieval": "pr_by_rank", "mot": "hota_by_alpha"}[kind])
     wait_until(lambda: any(event.get("caller") == event.get("dataset") == challenge.name for event in host.events()))
 
@@ -109,6 +109,14 @@ def test_a_member_scores_all_of_it_under_its_own_rules(host, kind):
             challenge.score(predicted=dict([next(iter(predicted.items()))]))
     assert challenge.admin.runs.list(challenge.name) == []
     assert "submissions left today: 0" in challenge.score().notes
+
+
+def test_two_teams_runs_of_one_name_are_not_averaged_as_seeds(host):
+    challenge = Challenge(host, "retrieval")
+    challenge.score()
+    challenge.score(host.connect(token=challenge.admin.tokens.add("rival")))
+    runs = challenge.member.runs.list(challenge.name)
+    assert [row[0] for row in scorewire.table(runs).rows] == [f"{challenge.name}/submissions", "rival/submissions"]
 
 
 def test_a_stream_gives_no_running_score(host):
@@ -219,7 +227,13 @@ def test_the_command_line(host, tmp_path):
     member = admin | {"SCOREWIRE_TOKEN": host.connect().tokens.add("cli")}
     score = ["tracking", "--dataset", "cli", "--results", tmp_path / "ball.txt"]
     assert "leave out --per-frame" in refusal(*score, "--per-frame", **member)
-    assert "0.9520" in run(*score, **member).stdout
+    assert "0.952" in run(*score, **member).stdout
     assert json.loads(run(*score, "--json", **member).stdout)["trackers"][0]["success_auc"] == 0.952
-    assert "0.9520" in run("leaderboard", "cli", **member).stdout
-    assert "0.9520" in run("runs", "show", "submissions", **member).stdout
+    for command in (
+        "leaderboard cli",
+        "runs show submissions --columns score",
+        "runs list --dataset cli",
+        "table --runs cli/*",
+    ):
+        assert "0.952" in run(*command.split(), **member).stdout.split()
+    assert "95.2" in run("table", "--runs", "cli/*", "--percent", **member).stdout.split()

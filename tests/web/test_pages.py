@@ -58,7 +58,7 @@ def test_names_stay_text_everywhere(as_member):
 def test_sealed_figures_stay_rounded_on_every_page(site, as_member):
     exact = site.connect().runs.get("member/second try").step.score
     sealed = {path: answer.text for path, answer in as_member.items() if "sealed" in path or path.startswith("/runs")}
-    assert f"{exact:.4f}" != f"{exact:.3f}0" and f"{exact:.3f}0" in sealed["/leaderboard?dataset=sealed"]
+    assert f"{exact:.4f}" != f"{exact:.3f}0" and f">{exact:.3f}<" in sealed["/leaderboard?dataset=sealed"]
     assert not [path for path, text in sealed.items() if f"{exact:.4f}" in text or str(exact)[:7] in text]
     assert not [path for path in sealed if path.startswith("/plot")]
     plot = "/plot?run=member/second+try&kind=success"

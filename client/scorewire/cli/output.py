@@ -38,9 +38,11 @@ class Output:
     def show(self, result: View, tables: Callable[[], Iterable[Table]], notes: Iterable[str] = ()) -> None:
         if self.as_json:
             click.echo(result.to_json())
-        elif self._format == "csv":  # several tables are then of one kind, and share a header
-            texts = [table.render("csv").splitlines() for table in self._chosen(tables())]
-            click.echo("\n".join(line for number, lines in enumerate(texts) for line in lines[bool(number) :]))
+        elif self._format == "csv":
+            from scorewire.tabular.table import stacked
+
+            if chosen := list(self._chosen(tables())):
+                click.echo(stacked(chosen).render("csv"))
         else:
             click.echo("\n\n".join(table.render(self._format) for table in self._chosen(tables())))
         for text in notes:

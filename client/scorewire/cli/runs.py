@@ -11,7 +11,7 @@ from scorewire.cli import options
 from scorewire.cli.output import Output, table_options
 from scorewire.cli.plots import PLOT_OPTIONS, Plots, plot_options
 from scorewire.tabular.comparison import comparison_table
-from scorewire.tabular.runs import ranking_table, runs_table, steps_table
+from scorewire.tabular.runs import ranking_label, ranking_table, runs_table, steps_table
 
 if TYPE_CHECKING:
     from scorewire import Client
@@ -74,7 +74,7 @@ def compare_runs(
     """Compare runs in pairs, on the same queries or sequences."""
     found = [client.runs.get(name, **which) for name in names]
     comparison = client.compare(found, **resampling)
-    output.show(comparison, lambda: [comparison_table(comparison, found[0].step.definition)])
+    output.show(comparison, lambda: [comparison_table(comparison, ranking_label(found[0].step.summary))])
     plots.draw(client, found)
 
 

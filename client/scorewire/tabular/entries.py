@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import json
 import os
+from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping
 from pathlib import Path
 from typing import Any, NamedTuple, Union
@@ -14,7 +15,9 @@ from scorewire.results import Result, RunDetails, Scored, StoredRun
 from scorewire.v1.common_pb2 import Summary
 
 Source = Union[Scored, str, "os.PathLike[str]"]
-Sources = Union[Source, Iterable[Source], Mapping[str, Source]]
+Sources = Union[Source, Iterable[Source], Mapping[str, Union[Source, Iterable[Source]]]]
+
+_NAMING = ("name", "method", "tracker")
 
 
 class Entry(NamedTuple):
@@ -22,14 +25,33 @@ class Entry(NamedTuple):
     """How a message names it."""
     summary: Summary
     tags: dict[str, str]
+    author: str = ""
+    """That of a run which goes by its own name."""
 
 
 def entries_of(given: Sources) -> list[Entry]:
-    named = given.items() if isinstance(given, Mapping) else [(None, each) for each in values.listed(given)]
+    groups = given.items() if isinstance(given, Mapping) else [(None, given)]
+    named = [(name, item) for name, group in groups for item in values.listed(group)]
     found = [entry for number, (name, item) in enumerate(named, 1) for entry in _entries(item, name, number)]
     if not found:
         raise InputError("there are no results to put in a table")
-    return found
+    # A rule that only some have, such as the code length beside embeddings, is blank in the others.
+    identities = [entry.summary.identity for entry in found]
+    blank = dict.fromkeys((key for each in identities for key in (*each.rules, *each.division)), "")
+    return [entry._replace(tags={**blank, **entry.tags}) for entry in _by_author(found)]
+
+
+def _by_author(entries: list[Entry]) -> Iterator[Entry]:
+    """Two teams' runs of one name are not seeds of one method, unless their tags or a dict say so."""
+    authors = defaultdict(set)
+    for entry in entries:
+        if entry.author:
+            authors[entry.tags["name"]].add(entry.author)
+    for entry in entries:
+        if entry.author and len(authors[entry.tags["name"]]) > 1:
+            names = dict.fromkeys(_NAMING, f"{entry.author}/{entry.tags['name']}")
+            entry = entry._replace(tags={**entry.tags, **names, **entry.summary.tags})
+        yield entry
 
 
 def _entries(item: Source, name: str | None, number: int) -> Iterator[Entry]:
@@ -44,7 +66,7 @@ def _entries(item: Source, name: str | None, number: int) -> Iterator[Entry]:
     if not summaries:
         raise InputError(f"{source} has no summaries, as a running score or a result of version 0.1: score it again")
     for summary in summaries:
-        yield _entry(source, summary, known, _name(name, summary, summaries) or known.get("file", ""))
+        yield _entry(source, summary, known, _name(name, summary, summaries) or known.get("file", ""), bool(name))
 
 
 def _of_run(item: RunDetails | StoredRun, name: str | None) -> Iterator[Entry]:
@@ -60,7 +82,8 @@ def _of_run(item: RunDetails | StoredRun, name: str | None) -> Iterator[Entry]:
         if wanted.get(step.dataset) == step.step:
             known = {"run": run.name, "author": run.author, "dataset": step.dataset, "step": str(step.step)}
             own = step.summary.name if step.summary.name != "tracker" else ""
-            yield _entry(f"the run {run.author}/{run.name}", step.summary, known, name or own or run.name)
+            entry = _entry(f"the run {run.author}/{run.name}", step.summary, known, name or own or run.name, bool(name))
+            yield entry if name else entry._replace(author=run.author)
 
 
 def _name(given: str | None, summary: Summary, siblings: Iterable[Summary]) -> str:
@@ -69,12 +92,13 @@ def _name(given: str | None, summary: Summary, siblings: Iterable[Summary]) -> s
     return f"{given}/{summary.name}" if len({each.name for each in siblings}) > 1 else given
 
 
-def _entry(source: str, summary: Summary, known: dict[str, str], name: str) -> Entry:
-    """The user's own tags come first, and what the result says of itself fills in for the others."""
+def _entry(source: str, summary: Summary, known: dict[str, str], name: str, is_key: bool) -> Entry:
+    """A dict's key comes first, then the user's own tags, and last what the result says of itself."""
     identity = summary.identity
-    names = dict.fromkeys(("name", "method", "tracker"), name)
+    names = dict.fromkeys(_NAMING, name)
     tags = {**identity.rules, **identity.division, "kind": identity.kind, **names, **known}
-    return Entry(source, summary, {**{key: value for key, value in tags.items() if value}, **summary.tags})
+    filled = {key: value for key, value in tags.items() if value}
+    return Entry(source, summary, {**filled, **summary.tags, **(names if is_key else {})})
 
 
 def _read(path: Path) -> list[Summary]:

@@ -14,7 +14,21 @@ from typing import Any, Callable, NamedTuple
 from scorewire.printing import printable
 from scorewire.tabular.table import Cell, Estimate, Table
 
+_GREEK = (
+    "alpha beta gamma delta epsilon zeta eta theta iota kappa lambda mu nu xi pi rho sigma tau upsilon phi chi psi "
+    "omega Gamma Delta Theta Lambda Xi Pi Sigma Phi Psi Omega"
+)
+_MATH = {  # pdflatex stops at these, and ablations are often named with them
+    **dict(zip("αβγδεζηθικλμνξπρστυφχψωΓΔΘΛΞΠΣΦΨΩ", _GREEK.split())),
+    "≤": "leq",
+    "≥": "geq",
+    "≈": "approx",
+    "∞": "infty",
+    "ℓ": "ell",
+    "↔": "leftrightarrow",  # noqa: RUF001
+}
 _LATEX_ESCAPES = {
+    **{character: f"$\\{name}$" for character, name in _MATH.items()},
     **{character: f"\\{character}" for character in "&%$#_{}"},
     **{character: f"{{{character}}}" for character in "[]*"},  # these would be read as part of a \\ before them
     "\\": r"\textbackslash{}",
@@ -42,14 +56,15 @@ def _escape_latex(text: str) -> str:
     return re.sub(r"-(?=-)", "-{}", "".join(_LATEX_ESCAPES.get(character, character) for character in text))
 
 
-_TEXT = _Style(str, {1: "{} *", 2: "{} +", None: "{}  "})
+_TEXT = _Style(str, {None: "{}"})
+_MARKED_TEXT = _Style(str, {1: "{} *", 2: "{} +", None: "{}  "})
 _MARKDOWN = _Style(_escape_markdown, {1: "**{}**", 2: "<u>{}</u>", None: "{}"})
 _LATEX = _Style(_escape_latex, {1: r"\textbf{{{}}}", 2: r"\underline{{{}}}", None: "{}"}, r" $\pm$ ")
 _HTML = _Style(html.escape, {1: "<b>{}</b>", 2: "<u>{}</u>", None: "{}"})
 
 
 def cell_texts(table: Table, style: _Style = _TEXT) -> list[list[str]]:
-    """The header and the rows. A column with a value of 10 or more gets two decimals, and any other four."""
+    """The header and the rows. A column with a value of 10 or more gets two decimals."""
     is_large = [any(isinstance(cell, float) and abs(cell) >= 10 for cell in column) for column in zip(*table.rows)]
 
     def text(column: int, cell: Cell) -> str:
@@ -59,7 +74,7 @@ def cell_texts(table: Table, style: _Style = _TEXT) -> list[list[str]]:
             numbers = (f"{number:.{cell.digits}f}" for number in (cell.mean, cell.deviation) if number is not None)
             return style.places[cell.place].format(style.plus_minus.join(numbers))
         if isinstance(cell, float):
-            return f"{cell:.{2 if is_large[column] else 4}f}"
+            return f"{cell:.{2 if is_large[column] else table.decimals}f}"
         return style.missing if cell is None else str(cell)
 
     return [list(itertools.starmap(text, enumerate(row))) for row in (table.header, *table.rows)]
@@ -70,7 +85,8 @@ def numeric_columns(table: Table) -> list[bool]:
 
 
 def _text(table: Table) -> str:
-    cells, numeric = cell_texts(table), numeric_columns(table)
+    has_places = any(isinstance(cell, Estimate) and cell.place for row in table.rows for cell in row)
+    cells, numeric = cell_texts(table, _MARKED_TEXT if has_places else _TEXT), numeric_columns(table)
     widths = [max(map(_width, column)) for column in zip(*cells)]
     cells.insert(1, ["-" * width for width in widths])
 
@@ -79,7 +95,6 @@ def _text(table: Table) -> str:
         return space + cell if right else cell + space
 
     lines = [printable(table.caption), *("  ".join(map(padded, row, widths, numeric)).rstrip() for row in cells)]
-    has_places = any(isinstance(cell, Estimate) and cell.place for row in table.rows for cell in row)
     return "\n".join(lines + ["* best, + second"] * has_places)
 
 

@@ -8,6 +8,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Sequence
 
 from scorewire import values
+from scorewire.codec import sealed
 from scorewire.errors import InputError, nearest
 from scorewire.options import checked
 from scorewire.tabular.entries import Entry, Sources, entries_of
@@ -37,15 +38,15 @@ def table(
     Parameters
     ----------
     results : result, stored run, path, list or dict
-        A path names a file that `--json` or `to_json()` wrote. A dict gives each its method's name. A run from
-        `client.runs.list()` stands for its last step on each data set.
+        A path names a file that `--json` or `to_json()` wrote. A dict's keys name the methods, and each may have
+        a list. A run from `client.runs.list()` stands for its last step on each data set.
     rows, columns : str or list of str
         The tags whose values name the rows and the columns. Besides your own there are "method", "kind", the rules
         and division of its identity, such as "protocol" and "bits", and for runs "run", "author" and "dataset".
     figures : str or list of str
         The figures under each column, by their names in `scalars()`. By default it is the one that ranks results.
     digits : int, optional
-        Decimals: by default 4, or 2 in per cent. Counts of a single result have none.
+        Decimals: by default 4, or 2 in per cent, and one fewer if sealed. Counts of a single result have none.
     percent : bool
         Show fractions in per cent. Counts, ranks and distances stay as they are.
 
@@ -78,15 +79,15 @@ def table(
     for place in _ordered(cells):
         members = [entry for cell in cells[place].values() for entry in cell]
         _check_identities(place, members)
-        titles = tuple(f"{value} {tag}" if tag == "bits" else value for tag, value in zip(column_tags, place))
-        definitions[members[0].summary.definition].append(" ".join(titles))
+        titles = tuple(_title(tag, value) for tag, value in zip(column_tags, place))
+        definitions[members[0].summary.definition].append(_joined(titles))
         for name in asked or [members[0].summary.ranked_by]:
             if figure := next(filter(None, (_figure(entry, name) for entry in members)), None):
                 paths.append((*titles, figure.label + " (%)" * (percent and figure.is_fraction)))
                 body.append(_column([cells[place].get(row, []) for row in row_places], figure, digits, percent))
     if not paths:
         raise InputError("no result has a value for the figure that ranks it")
-    headers = [" ".join(path) for path in paths]
+    headers = list(map(_joined, paths))
     caption = " / ".join(
         text if len(definitions) == 1 else f"{', '.join(places)}: {text}" for text, places in definitions.items()
     )
@@ -97,8 +98,17 @@ def table(
 def _place(entry: Entry, tags: Sequence[str]) -> _Place:
     for tag in tags:
         if tag not in entry.tags:
-            raise InputError(f"{entry.source} has no tag {tag!r}; it has {', '.join(sorted(entry.tags))}")
+            advice = " (give several as a list)" if "," in str(tag) else ""
+            raise InputError(f"{entry.source} has no tag {tag!r}{advice}; it has {', '.join(sorted(entry.tags))}")
     return tuple(entry.tags[tag] for tag in tags)
+
+
+def _title(tag: str, value: str) -> str:
+    return f"{value} bits" if tag == "bits" and value else value
+
+
+def _joined(parts: Iterable[str]) -> str:
+    return " ".join(filter(None, parts))
 
 
 def _ordered(places: Iterable[_Place]) -> list[_Place]:
@@ -107,7 +117,7 @@ def _ordered(places: Iterable[_Place]) -> list[_Place]:
     orders = []
     for level in zip(*distinct):
         try:
-            orders.append({value: float(value) for value in level})
+            orders.append({value: float(value or "inf") for value in level})
         except ValueError:
             orders.append({value: position for position, value in enumerate(dict.fromkeys(level))})
     return sorted(distinct, key=lambda place: [order[value] for order, value in zip(orders, place)])
@@ -129,9 +139,12 @@ def _check_identities(place: _Place, members: Sequence[Entry]) -> None:
     first = members[0]
     for other in members:
         if other.summary.identity != first.summary.identity:
-            column = f"the column {' '.join(place)!r}" if place else "a column"
+            column = f"the column {_joined(place)!r}" if any(place) else "a column"
             difference = _difference(first.summary.identity, other.summary.identity)
-            raise InputError(f"{first.source} and {other.source} cannot share {column}: {difference}")
+            both = (
+                f"the parts of {first.source}" if first.source == other.source else f"{first.source} and {other.source}"
+            )
+            raise InputError(f"{both} cannot share {column}: {difference}")
 
 
 def _difference(first: Identity, second: Identity) -> str:
@@ -150,7 +163,8 @@ def _column(cells: Sequence[Sequence[Entry]], figure: Figure, digits: int | None
     if not figure.is_fraction and all(len(each) < 2 and all(map(float.is_integer, each)) for each in samples):
         digits = 0
     elif digits is None:
-        digits = 4 if figure.is_fraction and not percent else 2
+        digits = sealed.decimals(entry.summary for cell in cells for entry in cell) if figure.is_fraction else 2
+        digits -= 2 * (scale == 100)
     means = [statistics.fmean(each) if each else None for each in samples]
     shown = [round(mean, digits) for mean in means if mean is not None]
     best = sorted(set(shown), reverse=not figure.lower_is_better)[: 2 if len(shown) > 1 else 0]

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterable, Mapping
 from typing import Any
 
+from scorewire.codec.sealed import decimals
 from scorewire.tabular.table import Cell, Estimate, Table
 
 
@@ -41,16 +42,22 @@ def ranking_table(ranking: Any) -> Table:
         found = {figure.name: _value(figure) for figure in step.summary.figures if figure.headline}
         rank = ranks.setdefault(step.score, place)
         rows.append([rank, run.author, run.name, step.step, *map(found.get, labels), step.time])
-    caption = f"{labels.get(steps[0].figure, steps[0].figure)} on {ranking.coverage}; {ranking.definition}"
-    return Table(caption, ["rank", "author", "run", "step", *labels.values(), "time"], rows)
+    digits = decimals([steps[0].summary])
+    caption = f"{ranking_label(steps[0].summary)} on {ranking.coverage}; {ranking.definition}"
+    return Table(caption, ["rank", "author", "run", "step", *labels.values(), "time"], rows, decimals=digits)
 
 
 def figures_table(steps: Mapping[str, Any]) -> Table:
     """Return every figure of some `Step` messages, by name, side by side."""
-    found = [{figure.label: _with_own_digits(figure) for figure in step.summary.figures} for step in steps.values()]
+    found = [_figures(step.summary) for step in steps.values()]
     labels = dict.fromkeys(label for own in found for label in own)
     caption = " / ".join(dict.fromkeys(f"{step.coverage}; {step.definition}" for step in steps.values()))
     return Table(caption, ["figure", *steps], [[label, *(own.get(label) for own in found)] for label in labels])
+
+
+def ranking_label(summary: Any) -> str:
+    """Return the name for people of the figure that ranks a summary, such as "mAP@100"."""
+    return str(next((each.label for each in summary.figures if each.name == summary.ranked_by), summary.ranked_by))
 
 
 def tags_text(tags: Mapping[str, str]) -> str | None:
@@ -64,11 +71,15 @@ def _value(figure: Any) -> Cell:
     return figure.value if figure.is_fraction or not figure.value.is_integer() else int(figure.value)
 
 
-def _with_own_digits(figure: Any) -> Cell:
-    """For a column that mixes fractions with counts and errors."""
-    digits = 4 if figure.is_fraction else 0 if figure.value.is_integer() else 2
-    return Estimate(figure.value, None, 1, digits)
+def _figures(summary: Any) -> dict[str, Cell]:
+    """By label, each with its own digits, since one column holds fractions, counts and errors."""
+    fraction = decimals([summary])
+    return {
+        each.label: Estimate(each.value, None, 1, fraction if each.is_fraction else 0 if each.value.is_integer() else 2)
+        for each in summary.figures
+    }
 
 
 def _cells(step: Any) -> list[Cell]:
-    return [step.step, step.figure, step.score if step.HasField("score") else None, step.dataset or None, step.time]
+    score = Estimate(step.score, None, 1, decimals([step.summary])) if step.HasField("score") else None
+    return [step.step, step.figure, score, step.dataset or None, step.time]

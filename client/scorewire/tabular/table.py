@@ -56,6 +56,8 @@ class Table:
     """By header, the result's name for a column, which `select` takes too."""
     levels: Mapping[str, Sequence[str]] = field(default_factory=dict)
     """By header, the parts that it is joined from. LaTeX sets them in rows, each over the columns that share it."""
+    decimals: int = 4
+    """Those of a column of numbers below 10. Any other gets two."""
 
     def render(self, format: Format = "text") -> str:
         """Return the table as "text", "csv", "markdown", "latex" (with booktabs) or "html". Only CSV has all digits."""
@@ -135,6 +137,17 @@ class Table:
             return self
         rows = [[row[column] for column in kept] for row in self.rows]
         return replace(self, header=[self.header[column] for column in kept], rows=rows)
+
+
+def stacked(tables: Sequence[Table]) -> Table:
+    """Return the rows of several tables under one header, which has the columns of them all."""
+    if len(tables) == 1:
+        return tables[0]
+    parts = [table.shown().flat() for table in tables]
+    header = list(dict.fromkeys(name for part in parts for name in part.header))
+    named = [dict(zip(part.header, row)) for part in parts for row in part.rows]
+    definitions = [text for part in parts for text in part.definitions or [part.caption] * len(part.rows)]
+    return Table("", header, [[row.get(name) for name in header] for row in named], definitions)
 
 
 def _key(name: str) -> str:

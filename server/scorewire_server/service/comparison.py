@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 
+from scorewire.codec.sealed import is_sealed
 from scorewire.v1 import common_pb2, evaluation_pb2
 from scorewire_server import limits
 from scorewire_server.errors import InvalidInput
@@ -29,7 +30,7 @@ def compare(resources: Resources, request: evaluation_pb2.CompareRequest, call: 
 def in_pairs(kind: kinds.Kind, results: Sequence[Any], settings: Resampling, call: Call) -> common_pb2.Comparison:
     """Every pair of the methods or trackers in results that have their summaries."""
     _check_count(sum(len(result.summaries) for result in results), fewest=1)
-    if any(result.identity.truth.startswith("sealed") for result in results):
+    if any(map(is_sealed, results)):
         raise InvalidInput("a result on a sealed data set has no values by query or sequence, so it cannot be compared")
     methods = [samples for result in results for samples in kind.summary.samples(result)]
     _check_count(len(methods), fewest=2)

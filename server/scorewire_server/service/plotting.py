@@ -5,6 +5,7 @@ from dataclasses import replace
 from typing import Any
 
 from scorewire.codec import CodecError, plot_settings
+from scorewire.codec.sealed import is_sealed
 from scorewire.v1 import plots_pb2
 from scorewire_server import limits
 from scorewire_server.errors import InvalidInput
@@ -66,6 +67,8 @@ def _curves(
     kind: kinds.Kind, results: Sequence[Any], sequences: Sequence[str], request: plots_pb2.PlotRequest
 ) -> list[Source]:
     limits.check("sequences to plot", len(sequences), limits.MAX_PLOT_IMAGES)
+    if any(map(is_sealed, results)):
+        raise MissingData("a result on a sealed data set has only headline figures, and so no curves to plot")
     return [
         replace(source, suffix=file_suffix(sequence) if sequence else "")
         for sequence in sequences or [""]

@@ -5,6 +5,7 @@ from collections.abc import Iterable, Iterator
 from itertools import groupby
 from typing import TYPE_CHECKING
 
+from scorewire.codec.sealed import DECIMALS
 from scorewire.v1 import store_pb2 as pb
 from scorewire.v1.common_pb2 import Summary
 from scorewire_server.service import kinds, sealing, summaries
@@ -90,8 +91,7 @@ def _as_seen(standings: "list[Standing]", call: Call) -> "Iterable[Standing]":
     if call.caller.is_admin:
         return standings
     return (
-        each._replace(value=round(each.value, sealing.DECIMALS)) if each.sealed and each.value else each
-        for each in standings
+        each._replace(value=round(each.value, DECIMALS)) if each.sealed and each.value else each for each in standings
     )
 
 

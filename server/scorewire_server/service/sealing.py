@@ -5,13 +5,12 @@ from datetime import datetime
 from functools import cache
 from typing import Any
 
+from scorewire.codec.sealed import DECIMALS, TRUTH_PREFIX
 from scorewire.v1 import store_pb2
 from scorewire.v1.common_pb2 import Summary
 from scorewire_server.errors import InvalidInput, PermissionDenied
 from scorewire_server.service.kinds import Kind
 from scorewire_server.store.records import Dataset, Sealing, stamp
-
-DECIMALS = 3  # a tenth of a per cent, as leaderboards print
 
 _SUBMISSIONS_PER_DAY = 5
 _OPTIONS = ("dataset", "record", "request_id", "notes", "tags", "protocol")
@@ -64,7 +63,7 @@ def copy_result(kind: Kind, whole: Any, shown: Any, dataset: str) -> None:
 
 def copy_summary(whole: Summary, shown: Summary, dataset: str) -> None:
     _copy(whole, shown, _SUMMARY_FIELDS)
-    shown.identity.truth = f"sealed: {dataset}"  # a digest would confirm a guess
+    shown.identity.truth = TRUTH_PREFIX + dataset
     for figure in whole.figures:
         if figure.headline and figure.is_fraction:  # a count cannot be rounded
             _copy(figure, shown.figures.add(), _FIGURE_FIELDS)

@@ -118,7 +118,7 @@ def _explain(error: OSError | sqlite3.DatabaseError) -> ServiceError:
         )
     if full:
         return LimitExceeded(f"the store's disk is full or cannot be written ({reason}); nothing was stored")
-    return Unavailable(f"the data folder (--data-dir) cannot be used: {reason}")
+    return Unavailable(f"the data folder (`data_dir`) cannot be used: {reason}")
 
 
 def was_seen(connection: sqlite3.Connection, request: Request) -> bool:

@@ -197,7 +197,10 @@ def _resolve(connection: sqlite3.Connection, reference: str, caller: str) -> tup
     found = [(row["author"], row["run"]) for row in connection.execute(query, (reference, author, name))]
     found = [meant for meant in ((author, name), (caller, reference)) if meant in found] or found
     if not found:
-        raise NotFound(f"there is no run named {reference!r}")
+        query = "SELECT run FROM steps WHERE run > :name || '/' AND run < :name || '0'"  # "0" follows "/"
+        part = connection.execute(query, {"name": reference}).fetchone()
+        hint = f"; a call with several trackers gives each a run of its own, such as {part[0]!r}" if part else ""
+        raise NotFound(f"there is no run named {reference!r}{hint}")
     if len(found) > 1:
         raise InvalidInput(f"{reference!r} could be {' or '.join(map('/'.join, found))}: name its author too")
     return found[0]

@@ -4,7 +4,7 @@ from collections.abc import Callable
 from dataclasses import replace
 
 from scorewire.tabular.comparison import comparison_table
-from scorewire.tabular.runs import figures_table, ranking_table, runs_table, steps_table
+from scorewire.tabular.runs import figures_table, ranking_label, ranking_table, runs_table, steps_table
 from scorewire.v1 import evaluation_pb2
 from scorewire.v1 import store_pb2 as pb
 from scorewire.views import view
@@ -67,7 +67,9 @@ def compare(visit: Visit) -> Reply:
     tables, refusal = {"figures": figures_table({picks.label(each, found): each.step for each in found})}, ""
     try:
         request = picks.with_results(evaluation_pb2.CompareRequest(), found)
-        tables["comparison"] = comparison_table(view(visit.call("Compare", request).comparison))
+        tables["comparison"] = comparison_table(
+            view(visit.call("Compare", request).comparison), ranking_label(found[0].step.summary)
+        )
     except InvalidInput as cause:
         refusal = str(cause)
     rows = [listing.Row(each.run, each.step) for each in found]

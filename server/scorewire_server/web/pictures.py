@@ -51,8 +51,9 @@ def draw(visit: Visit) -> Reply:
 
 
 def _requests(found: Sequence[store_pb2.GetRunResponse]) -> Iterator[plots_pb2.PlotRequest]:
-    if any(details.run.step_count > 1 for details in found):
-        yield _over_steps(found)
+    over_steps = _over_steps(found)
+    if any(len({step.step for step in run.steps}) > 1 for run in over_steps.runs):
+        yield over_steps
     yield picks.with_results(_blank(), found)
 
 

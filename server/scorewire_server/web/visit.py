@@ -7,6 +7,7 @@ from urllib.parse import urlencode
 
 import jinja2
 
+from scorewire.codec import sealed
 from scorewire.tabular import formats
 from scorewire.tabular.table import Table
 from scorewire_server.errors import InvalidInput
@@ -35,7 +36,9 @@ _TEMPLATES = jinja2.Environment(
     lstrip_blocks=True,
     auto_reload=False,
 )
-_TEMPLATES.globals.update(link=link, cell_texts=formats.cell_texts, numeric_columns=formats.numeric_columns)
+_TEMPLATES.globals.update(
+    link=link, decimals=sealed.decimals, cell_texts=formats.cell_texts, numeric_columns=formats.numeric_columns
+)
 
 
 @dataclass(frozen=True)

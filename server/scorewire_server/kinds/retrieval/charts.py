@@ -18,6 +18,7 @@ _Score = Callable[[RetrievalResult], tuple[str, float] | None]
 _Frame = Callable[[Sequence[RetrievalResult], Sequence[Line]], Chart]
 
 _NEARLY_ALL = 0.9  # of the balls at a radius. Where more are empty, precision says little about the codes
+_MANY, _NO_RECALL = 0.1, 0.01  # empty balls count as 0, so such points would hang straight down the precision axis
 _LAST_CMC_RANK = 50
 _MOST_LABELLED_RANKS = 200
 _SCORE_NAMES = {
@@ -112,7 +113,8 @@ def _pr_by_radius(result: RetrievalResult, name: str) -> tuple[Floats, Floats]:
     recall, precision = curve(balls.recall, balls.precision, what, SHARE)
     if balls.empty_share:
         check_lengths(balls.empty_share, balls.recall, what)
-        shown = checked(balls.empty_share, what, SHARE) <= _NEARLY_ALL
+        empty = checked(balls.empty_share, what, SHARE)
+        shown = (empty <= _MANY) | ((empty <= _NEARLY_ALL) & (recall >= _NO_RECALL))
     else:
         shown = (recall > 0) | (precision > 0)
     return (recall[shown], precision[shown]) if shown.any() else (recall, precision)
