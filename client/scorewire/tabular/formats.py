@@ -24,8 +24,8 @@ _MATH = {  # pdflatex stops at these, and ablations are often named with them
     "≥": "geq",
     "≈": "approx",
     "∞": "infty",
-    "ℓ": "ell",
-    "↔": "leftrightarrow",  # noqa: RUF001
+    "ℓ": "ell",  # noqa: RUF001
+    "↔": "leftrightarrow",
 }
 _LATEX_ESCAPES = {
     **{character: f"$\\{name}$" for character, name in _MATH.items()},
