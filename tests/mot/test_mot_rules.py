@@ -4,6 +4,7 @@ import tracemalloc
 
 import grpc
 import numpy as np
+import pandas
 import pytest
 
 import scorewire
@@ -86,6 +87,10 @@ def test_a_unary_call_of_plain_numbers_agrees_and_malformed_ones_are_refused(ser
         ({"protocol": "kitti-car"}, "MOTChallenge's columns"),
         ({"predicted": [*PREDICTED, PREDICTED[1]]}, "id 1 occurs twice in frame 2"),
         ({"predicted": squares((1, -1, 0), (1, -1, 50))}, "detections and not tracks"),
+        ({"predicted": squares((1, -1, 0), (2, -1, 0))}, "detections and not tracks"),
+        ({"predicted": np.float32(squares((1, 2**24, 0), (2, 2**24 + 1, 0)))}, "exact as a float32"),
+        ({"predicted": np.float16(squares((2049, 1, 0)))}, "frame is too large to be exact as a float16"),
+        ({"predicted": "results/a.txt"}, "read_mot"),
         ({"predicted": squares((0, 1, 0))}, "frames count from 1"),
         ({"predicted": squares((1, 1, 0, 3))}, "class 3"),
         ({"predicted": [[0.5, 0.5, 10, 10, 1, 1]]}, "row 0: the frame is 0.5"),
@@ -138,6 +143,23 @@ def test_huge_ids_and_frames_cost_nothing(embedded):
     predicted[:, 1] = 2**62, 2**62 + 1
     switches = embedded.mot(predicted=predicted, truth=truth, protocol="mot15").sequences[0].switches
     assert (switches.frame[0], switches.old_id[0], switches.new_id[0]) == (2**31 - 1, 2**62, 2**62 + 1)
+
+
+@pytest.mark.parametrize("container", [list, pandas.DataFrame])
+def test_huge_ids_stay_exact_beside_boxes_of_floats(embedded, container):
+    predicted = container([[frame, 2**60 + frame, 0.5, 0, 10, 10] for frame in (1, 2)])
+    switches = embedded.mot(**{**JOB, "predicted": predicted}).sequences[0].switches
+    assert (switches.old_id.tolist(), switches.new_id.tolist()) == ([2**60 + 1], [2**60 + 2])
+
+
+def test_a_stream_does_not_finish_a_sequence_that_it_would_then_miss(embedded):
+    with embedded.mot_stream(protocol="mot17") as stream:
+        stream.add_sequence("a", TRUTH)
+        with pytest.raises(InputError, match="no result for a"):
+            stream.finish_sequence("a")
+        stream.update("a", rows=PREDICTED)
+        stream.finish_sequence("a")
+        assert stream.finish() == embedded.mot(**JOB)
 
 
 @pytest.mark.parametrize("protocol", ["mot17", "motmetrics"])

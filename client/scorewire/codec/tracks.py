@@ -15,6 +15,8 @@ Columns = dict[str, NDArray[Any]]
 
 WHOLE_COLUMNS = ("frames", "ids", "flags", "confidences", "classes", "kitti_types", "truncation", "occlusion")
 LAST_FRAME = 2**31 - 1
+KITTI_REGION = 9
+DETECTIONS = "every id is -1, so these are detections and not tracks: link them with a tracker first"
 
 
 def smallest(column: NDArray[Any]) -> NDArray[Any]:
@@ -104,9 +106,15 @@ def find_fault(columns: Columns, first_frame: int, length: int | None) -> tuple[
     repeat = _repeated_id(columns)
     if repeat is None:
         return None
-    if (columns["ids"] == -1).all():
-        return repeat, "every id is -1, so these are detections and not tracks: link them with a tracker first"
+    if are_detections(columns):
+        return repeat, DETECTIONS
     return repeat, f"the id {columns['ids'][repeat]} occurs twice in frame {frames[repeat]}"
+
+
+def are_detections(columns: Columns) -> bool:
+    """Whether several boxes all have the id -1. KITTI's regions have it too, and are no detections."""
+    ids = columns["ids"]
+    return len(ids) > 1 and bool((ids == -1).all() and np.any(columns.get("kitti_types", 0) != KITTI_REGION))
 
 
 def _repeated_id(columns: Columns) -> int | None:

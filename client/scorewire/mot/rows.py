@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Any
@@ -24,7 +25,6 @@ KITTI_NUMBER_COLUMNS = (0, 1, 3, 4, 6, 7, 8, 9)
 
 _KITTI_NAMES = ("car", "van", "truck", "pedestrian", "person", "cyclist", "tram", "misc", "dontcare")
 _KITTI_TYPES = {**{name: number for number, name in enumerate(_KITTI_NAMES, 1)}, "car_2": 1}
-_EXACT = 2.0**53
 
 
 @dataclass(frozen=True)
@@ -77,6 +77,11 @@ def mot_columns(cells: Sequence[NDArray[Any]], is_truth: bool, boxes: NDArray[An
     return columns
 
 
+def is_kitti_type(cell: str) -> bool:
+    """A word, and not a number that is spelled in some odd way."""
+    return cell.strip()[:1].isalpha()
+
+
 def kitti_columns(cells: Sequence[NDArray[Any]], types: Sequence[Any], is_truth: bool) -> Columns:
     """From KITTI_NUMBER_COLUMNS and the names of the types."""
     numbers = {name: _KITTI_TYPES.get(str(name).strip().lower(), 0) for name in set(types)}
@@ -99,8 +104,9 @@ def whole_numbers(column: NDArray[Any], noun: str) -> NDArray[np.int64]:
     if not (whole == column).all():
         row = int(np.argmax(whole != column))
         raise RowFault(row, f"the {noun} is {column[row]:g}, which is not a whole number of up to 64 bits")
-    if len(whole) and max(whole.max(), -float(whole.min())) >= _EXACT:
-        raise RowFault(int(np.abs(column).argmax()), f"the {noun} is too large to be exact as a float: use integers")
+    if len(whole) and max(whole.max(), -float(whole.min())) >= 2.0 ** (np.finfo(column.dtype).nmant + 1):
+        problem = f"the {noun} is too large to be exact as a {column.dtype.name}: use integers"
+        raise RowFault(int(np.abs(column).argmax()), problem)
     return whole
 
 
@@ -115,6 +121,8 @@ def as_tracks(name: str, rows: Any, is_truth: bool) -> Tracks:
     """Rows x columns of either layout. Text in the third column marks KITTI's."""
     if isinstance(rows, Tracks):
         return rows
+    if isinstance(rows, (str, os.PathLike)):
+        raise InputError(f"{name} must be rows, not a path: read files with scorewire.readers.read_mot")
     table = values.array(name, rows)
     if not table.size:
         return Tracks(empty())
@@ -125,15 +133,19 @@ def as_tracks(name: str, rows: Any, is_truth: bool) -> Tracks:
             f"{name} has the shape {table.shape}; expected rows of {MOT_LAYOUT}, or KITTI's rows with the type as text"
         )
     try:
-        return Tracks(
-            _kitti_rows(name, table, is_truth) if is_text else mot_columns(list(table.T), is_truth, table[:, 2:6])
-        )
+        if is_text:
+            return Tracks(_kitti_rows(name, table, is_truth))
+        cells = list(table.T)
+        if table.dtype == np.float64 and np.abs(cells[1]).max() >= 2**53 and np.ndim(rows) == 2:
+            # Beside floats, such ids lost their last digits on the way into one array.
+            cells[1] = values.array(name, rows.iloc[:, 1] if hasattr(rows, "iloc") else [row[1] for row in rows])
+        return Tracks(mot_columns(cells, is_truth, table[:, 2:6]))
     except RowFault as fault:
         raise InputError(f"{name}, row {fault.row}: {fault.problem}") from None
 
 
 def _kitti_rows(name: str, table: NDArray[Any], is_truth: bool) -> Columns:
-    if not table[0, KITTI_TYPE_COLUMN].strip()[:1].isalpha():
+    if not is_kitti_type(table[0, KITTI_TYPE_COLUMN]):
         raise InputError(f"{name} must hold numbers, not text")
     try:
         cells = table[:, KITTI_NUMBER_COLUMNS].astype(np.float64).T

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import threading
 import time
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -119,6 +119,7 @@ class MotStream:
         with self._lock:
             self._link.check()
             self._check_open(values.text("sequence", sequence))
+            self._check_complete({name for name, _ in self._runs} or [self._tracker], [sequence])
             self._flush()
             self._parts.finish_sequence(sequence)
             self._finished.add(sequence)
@@ -137,7 +138,7 @@ class MotStream:
         with self._lock:
             if self._result is None:
                 self._link.check()
-                self._check_complete()
+                self._check_complete({name for name, _ in self._runs}, self._options.sequences or self._lengths)
                 self._flush()
                 answer = self._link.ask(pb.StreamMotRequest(commit=self._parts.commit), last=True)
                 self._link.close(InputError("the stream is finished"))
@@ -168,10 +169,10 @@ class MotStream:
         if name in self._finished:
             raise InputError(f"{name} is finished")
 
-    def _check_complete(self) -> None:
+    def _check_complete(self, trackers: Iterable[str], sequences: Iterable[str]) -> None:
         """The server would refuse the commit too, but that would end the stream and lose its frames."""
-        for tracker in () if self._options.allow_incomplete else {name for name, _ in self._runs}:
-            for name in self._options.sequences or self._lengths:
+        for tracker in () if self._options.allow_incomplete else trackers:
+            for name in sequences:
                 if (tracker, name) not in self._runs:
                     raise InputError(
                         f"{tracker} has no result for {name}; if it found nothing there, update it with `rows=[]`"

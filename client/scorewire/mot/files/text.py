@@ -41,7 +41,8 @@ def parse(path: str, data: bytes, is_truth: bool, length: int | None, box_format
             raise table.error(fault.row, fault.problem) from None
         if found := tracks.find_fault(columns, 0 if "kitti_types" in columns else 1, length):
             raise table.error(*found)
-    return Tracks(columns, length, path if is_truth else f"{path}, line {lines[int(columns['frames'].argmax())]}")
+    origin = path if is_truth else f"{path}, line {lines[int(columns['frames'].argmax())]}"
+    return Tracks(tracks.by_frame(columns), length, origin)  # sorted here, where several files are at once
 
 
 def _parse_clean(data: bytes, is_truth: bool, length: int | None, pyarrow: Any) -> tracks.Columns | None:
@@ -91,7 +92,7 @@ def _columns_of(table: Table, is_truth: bool, box_format: str) -> tracks.Columns
     width = len(table.kinds)
     if table.starts_with_column_numbers():
         table.take_header()
-    is_kitti = width > rows.KITTI_TYPE_COLUMN and table.kinds[:3] == "nnw"
+    is_kitti = table.kinds[:3] == "nnw" and rows.is_kitti_type(table.column(rows.KITTI_TYPE_COLUMN)[0])
     if width not in (rows.KITTI_WIDTHS if is_kitti else rows.MOT_WIDTHS):
         layout = f"KITTI's rows have {rows.KITTI_LAYOUT}" if is_kitti else f"MOTChallenge's rows have {rows.MOT_LAYOUT}"
         other = "; one box a frame is for `scorewire tracking`" if table.kinds == NUMBER * 4 else ""

@@ -1,5 +1,6 @@
 """One tracker's results for one sequence, and their scoring on the server's cores."""
 
+import time
 from collections.abc import Callable, Sequence
 from contextlib import closing
 from dataclasses import dataclass
@@ -18,11 +19,16 @@ from scorewire_server.service.kinds import Context
 
 _PAIRS_PER_ROW = 3  # of truth and results together, which is enough for a crowd
 _SHORT_CELLS = 500_000_000  # about a second's work; a longer job stays where it can be cancelled
+_SHORT_SECONDS = 1  # of a thread; a job that looked short and is not starts again there
 _LISTED_ROW_BYTES = 200  # a switch or a span as arrays, as Python's numbers and in the message
 
 
 class TooManyPairs(LimitExceeded):
     """The one refusal that depends on how the results lie on the truth."""
+
+
+class _TooLong(Exception):
+    pass
 
 
 @dataclass
@@ -89,12 +95,12 @@ def score(runs: Sequence[Run], protocol: Protocol, with_timeline: bool, context:
         # Claimed here and not by the executor, since a stream scores many times and must give it back.
         scratch = sum(sorted(jobs[at].scratch_bytes for at in short)[-context.resources.threads :])
         context.call.reserve(scratch)
-        work = Work(_attempt, [jobs[at] for at in short], protocol, 0, 0, 0, 0)
+        work = Work(_attempt_briefly, [jobs[at] for at in short], protocol, 0, 0, 0, 0)
         with closing(context.resources.run(work, context.call)) as outputs:
             tallies.update(zip(short, outputs, strict=True))
         context.call.reserve(-scratch)
     for at, (run, job) in enumerate(zip(runs, jobs, strict=True)):
-        run.tally = tally = tallies.get(at) or _persist(job, protocol, at in tallies, run.where, context.call)
+        run.tally = tally = tallies.get(at) or _persist(job, protocol, run.where, context.call)
         if not job.with_timeline:
             listed = limits.MAX_LISTED_SWITCHES if run.truth.is_finished else 0
             tally.switches = {name: column[:listed].copy() for name, column in tally.switches.items()}
@@ -108,6 +114,8 @@ def score(runs: Sequence[Run], protocol: Protocol, with_timeline: bool, context:
 def _job(run: Run, protocol: Protocol, with_timeline: bool) -> _Job:
     true, columns = run.truth.boxes, run.rows.whole()
     assert true
+    if run.truth.is_finished and tracks.are_detections(columns):
+        raise InvalidInput(f"{run.where}: {tracks.DETECTIONS}")
     length = max(run.reached + 1 - protocol.first_frame, 0)
     if not run.truth.is_finished:
         true = true.through(run.reached)
@@ -122,7 +130,7 @@ def _job(run: Run, protocol: Protocol, with_timeline: bool) -> _Job:
     return _Job(true, results, length, room, with_timeline, run.truth.busiest * run.busiest, cells)
 
 
-def _attempt(job: _Job, protocol: Protocol, check: Callable[[], None] = lambda: None) -> scoring.Tally | None:
+def _attempt(job: _Job, protocol: Protocol, check: Callable[[], None]) -> scoring.Tally | None:
     try:
         return scoring.score(
             job.truth, job.results, protocol, job.length, room=job.room, with_timeline=job.with_timeline, check=check
@@ -131,8 +139,23 @@ def _attempt(job: _Job, protocol: Protocol, check: Callable[[], None] = lambda: 
         return None
 
 
-def _persist(job: _Job, protocol: Protocol, was_tried: bool, where: str, call: Call) -> scoring.Tally:
+def _attempt_briefly(job: _Job, protocol: Protocol) -> scoring.Tally | None:
+    """For the shared threads, on which nothing can be cancelled."""
+    deadline = time.thread_time() + _SHORT_SECONDS
+
+    def check() -> None:
+        if time.thread_time() > deadline:
+            raise _TooLong
+
+    try:
+        return _attempt(job, protocol, check)
+    except _TooLong:
+        return None
+
+
+def _persist(job: _Job, protocol: Protocol, where: str, call: Call) -> scoring.Tally:
     """Score on the call's own thread, with more room for pairs each time that it runs out."""
+    was_tried = False
     while True:
         if was_tried and job.room >= limits.MAX_KEPT_PAIRS:
             raise TooManyPairs(f"overlapping pairs of boxes in {where}: above the limit of {limits.MAX_KEPT_PAIRS:,}")

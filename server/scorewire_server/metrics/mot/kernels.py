@@ -1,4 +1,8 @@
-"""The passes over one sequence. Those that take `first` and `end` work on that range of frames, in order."""
+"""The passes over one sequence.
+
+Those that take `first` and `end` work on that range of frames, in order. They return the frame to go on from, which is
+`end` unless the solver paused.
+"""
 
 import numpy as np
 from numpy.typing import NDArray
@@ -12,6 +16,7 @@ from scorewire_server.metrics.mot.layout import (
     DISTRACTOR,
     DROPPED,
     EPS,
+    IS_PAUSED,
     LOCALISATION,
     MATCHES,
     REGION,
@@ -67,13 +72,13 @@ def find_pairs(
     results: Side,
     rules: Rules,
     pairs: Pairs,
-    first: int,
-    end: int,
     frame: Frame,
     graph: Graph,
+    first: int,
+    end: int,
     search: Search,
 ) -> int:
-    """Drop the results that the protocol removes, and keep the pairs that are left. Returns 1 if they do not fit."""
+    """Drop the results that the protocol removes, and keep the pairs that are left. Returns -1 if they do not fit."""
     for number in range(first, end):
         first_row, rows = _rows_of(truth, number)
         first_result, count = _rows_of(results, number)
@@ -109,7 +114,8 @@ def find_pairs(
             for edge in range(edges):  # the solver skips what is negative
                 if graph.weight[edge] < THRESHOLD - EPS:
                     graph.weight[edge] = -graph.weight[edge]
-            assign(graph, rows, first_result, count, search)
+            if not assign(graph, rows, first_result, count, search):
+                return number
             for place in range(count):
                 owner = search.owner[place]
                 if owner >= 0:
@@ -125,11 +131,11 @@ def find_pairs(
                 for edge in range(graph.starts[row], graph.starts[row + 1]):
                     if results.roles[graph.column[edge]] == SCORED:
                         if kept == len(pairs.iou):
-                            return 1
+                            return -1
                         pairs.result[kept], pairs.iou[kept] = graph.column[edge], abs(graph.weight[edge])
                         kept += 1
             pairs.starts[first_row + row + 1] = kept
-    return 0
+    return end
 
 
 @inlined
@@ -216,11 +222,11 @@ def match_for_hota(
     latest: Indices,
     earlier: Indices,
     matched_iou: Floats,
+    graph: Graph,
     first: int,
     end: int,
-    graph: Graph,
     search: Search,
-) -> None:
+) -> int:
     """Chain each link's matches by their truth rows: `latest` has its last, and `earlier` the one before each."""
     for number in range(first, end):
         first_row, rows = _rows_of(truth, number)
@@ -228,12 +234,14 @@ def match_for_hota(
         for edge in range(graph.starts[rows]):
             graph.weight[edge] = links.alignment[pairs.link[base + edge]] * pairs.iou[base + edge]
         first_result, count = _rows_of(results, number)
-        assign(graph, rows, first_result, count, search)
+        if not assign(graph, rows, first_result, count, search):
+            return number
         for row in range(rows):
             if graph.chosen[row] >= 0:
                 pair = base + graph.chosen[row]
                 earlier[first_row + row], latest[pairs.link[pair]] = latest[pairs.link[pair]], first_row + row
                 matched_iou[first_row + row] = pairs.iou[pair]
+    return end
 
 
 @kernel
@@ -280,18 +288,20 @@ def match_for_clear(
     pairs: Pairs,
     history: History,
     matches: Matches,
-    first: int,
-    end: int,
     frame: Frame,
     graph: Graph,
+    first: int,
+    end: int,
     search: Search,
-) -> None:
+) -> int:
     """Fill `matches`, and carry `history` on. TrackEval skips a frame that lacks truth or results."""
     for number in range(first, end):
         first_row, rows = _rows_of(truth, number)
         first_result, count = _rows_of(results, number)
         base = _lay_out(graph, pairs, first_row, rows)
-        if rules.is_motmetrics:
+        if search.state[IS_PAUSED]:
+            pass  # the graph still has its weights, and the clock has ticked
+        elif rules.is_motmetrics:
             _weigh_as_motmetrics(truth, results, pairs, history, number, frame.near, graph)
         elif _has_scored_row(truth, number) and _has_scored_row(results, number):
             history.clock[0] += 1
@@ -302,7 +312,8 @@ def match_for_clear(
                     iou = pairs.iou[base + edge]
                     bonus = _CONTINUITY_BONUS if results.tracks[graph.column[edge]] == previous else 0.0
                     graph.weight[edge] = bonus + iou if iou >= THRESHOLD - EPS else 0.0
-        assign(graph, rows, first_result, count, search)
+        if not assign(graph, rows, first_result, count, search):
+            return number
         for row in range(rows):
             if graph.chosen[row] >= 0:
                 track, partner = truth.tracks[first_row + row], results.tracks[graph.column[graph.chosen[row]]]
@@ -313,6 +324,7 @@ def match_for_clear(
                 history.beginnings[track] += history.matched_at[track] != now - 1
                 history.matches[track] += 1
                 history.partner[track], history.matched_at[track] = partner, now
+    return end
 
 
 @inlined

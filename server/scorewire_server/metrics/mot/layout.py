@@ -73,7 +73,7 @@ class Graph(NamedTuple):
 
 
 class Search(NamedTuple):
-    """The solver's scratch, with one place a column."""
+    """The solver's scratch: one place a column, and its state."""
 
     owner: Indices
     price: Floats
@@ -81,6 +81,11 @@ class Search(NamedTuple):
     via_row: Indices
     via_edge: Indices
     reached: Indices
+    state: Floats
+    """The steps that it may still take, whether it has paused for want of them, and where. See the places below."""
+
+
+STEPS_LEFT, IS_PAUSED, NEWCOMER, REACHED, SETTLED, ROW, LEAVER, BASE, TOTAL = STATE = range(9)
 
 
 class Frame(NamedTuple):

@@ -1,6 +1,6 @@
 """Scores one tracker on one sequence. Time and memory follow the pairs of boxes that overlap."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from itertools import pairwise
 from typing import Any, NamedTuple
@@ -24,6 +24,7 @@ ROW_BYTES = 200  # a row as floats, and its places in the arrays by row and by i
 PAIR_BYTES = 40  # a pair, and a link of ids should it need its own
 CELL_BYTES = 12  # one truth x one result in the busiest frame
 _CELLS_AT_ONCE = 20_000_000
+_STEPS_AT_ONCE = 100_000_000  # of the solver
 _MOSTLY_TRACKED, _MOSTLY_LOST = 0.8, 0.2
 
 Lists = dict[str, NDArray[Any]]
@@ -111,11 +112,23 @@ def score(
     return Tally(np.concatenate([counts, hota.ravel()]), switches, timeline)
 
 
-def best_edges(starts: Indices, column: Indices, weight: Floats, columns: int) -> Indices:
+def best_edges(starts: Indices, column: Indices, weight: Floats, columns: int, check: Callable[[], None]) -> Indices:
     """The edges of the one-to-one assignment with the largest total weight. See `Graph`."""
     graph = Graph(starts, column, weight, _indices(len(starts) - 1))
-    _solve(graph, columns, _search(columns))
+    _run_pass(_solve, (graph, columns), (0, 1), _search(columns), check)
     return graph.chosen[graph.chosen >= 0]
+
+
+def _run_pass(
+    kernel: Kernel, arguments: tuple[Any, ...], stops: Sequence[int], search: layout.Search, check: Callable[[], None]
+) -> None:
+    """Run a kernel from each stop to the next, with a check at each, and wherever the solver pauses."""
+    for first, end in pairwise(stops):
+        while first < end:
+            check()
+            search.state[layout.STEPS_LEFT] = _STEPS_AT_ONCE
+            if (first := kernel(*arguments, first, end, search)) < 0:
+                raise NoRoom
 
 
 class _Sequence:
@@ -128,23 +141,20 @@ class _Sequence:
         self._results, self._result_ids = _side(results, numbers)
         rows, columns = (np.diff(side.starts).astype(np.int64) for side in (self._truth, self._results))
         most_rows, most_columns, most_cells = (int(each.max(initial=0)) for each in (rows, columns, rows * columns))
-        self._steps = [*_run_starts(np.cumsum(rows * columns) // _CELLS_AT_ONCE).tolist(), len(numbers)]
+        self._stops = [*_run_starts(np.cumsum(rows * columns) // _CELLS_AT_ONCE).tolist(), len(numbers)]
         self._frame = layout.Frame(*np.empty((4, most_columns)), _indices(most_columns))  # type: ignore[call-arg]
         self._graph = Graph(_indices(most_rows + 1), _indices(most_cells), np.empty(most_cells), _indices(most_rows))
         self._search = _search(most_columns)
         self.pairs = layout.Pairs(_indices(len(truth.roles) + 1, 0), _indices(room), np.empty(room), _indices(room))
         self.truth_sizes, self.result_sizes = _indices(len(self._truth_ids), 0), _indices(len(self._result_ids), 0)
 
-    def _ranges(self) -> Iterator[tuple[int, int]]:
-        for step in pairwise(self._steps):
-            self._check()
-            yield step
+    def _run(self, kernel: Kernel, *arguments: Any) -> None:
+        _run_pass(kernel, (*arguments, self._graph), self._stops, self._search, self._check)
 
     def find_pairs(self) -> None:
         common = self._truth, self._results, self._rules, self.pairs
-        for first, end in self._ranges():
-            if _find_pairs(*common, first, end, self._frame, self._graph, self._search):
-                raise NoRoom
+        self._run(_find_pairs, *common, self._frame)
+        self._check()
         most, tracks = int(self.pairs.starts[-1]), len(self._truth_ids)
         self._links = layout.Links(_indices(tracks + 1), _indices(most), np.empty(most), np.empty(most))
         chains = _indices(tracks, -1), _indices(len(self._frames)), _indices(len(self._result_ids), -1)
@@ -154,8 +164,7 @@ class _Sequence:
     def hota_sums(self) -> Floats:
         rows = len(self._frames)
         chains = self._links, _indices(int(self._links.starts[-1]), -1), _indices(rows), np.empty(rows)
-        for first, end in self._ranges():
-            _match_for_hota(self._truth, self._results, self.pairs, *chains, first, end, self._graph, self._search)
+        self._run(_match_for_hota, self._truth, self._results, self.pairs, *chains)
         sums = np.zeros((5, len(ALPHAS)))
         _sum_hota(*chains, self.truth_sizes, self.result_sizes, np.zeros(len(ALPHAS)), sums)
         sums[LOCALISATION] = sums[LOCALISATION, ::-1].cumsum()[::-1]
@@ -165,15 +174,13 @@ class _Sequence:
         tracks, rows = len(self._truth_ids), len(self._frames)
         history = layout.History(*(_indices(tracks, start) for start in (-1, -1, 0, 0, 0)))
         matches = layout.Matches(_indices(rows, -1), _indices(rows, -1))
-        common = self._truth, self._results, self._rules, self.pairs, history, matches
-        for first, end in self._ranges():
-            _match_for_clear(*common, first, end, self._frame, self._graph, self._search)
+        self._run(_match_for_clear, self._truth, self._results, self._rules, self.pairs, history, matches, self._frame)
         return history, matches
 
     def identity_matches(self) -> float:
-        self._check()
         links = self._links
-        return float(links.hits[best_edges(links.starts, links.track, links.hits, len(self._result_ids))].sum())
+        chosen = best_edges(links.starts, links.track, links.hits, len(self._result_ids), self._check)
+        return float(links.hits[chosen].sum())
 
     def _partners(self, pairs: Indices) -> NDArray[np.int64]:
         return self._result_ids[self._results.tracks[self.pairs.result[pairs]]]
@@ -231,4 +238,5 @@ def _indices(size: int, start: int | None = None) -> Indices:
 
 
 def _search(columns: int) -> layout.Search:
-    return layout.Search(_indices(columns), *np.empty((2, columns)), *np.empty((3, columns), np.int32))
+    places = _indices(columns), *np.empty((2, columns)), *np.empty((3, columns), np.int32)
+    return layout.Search._make([*places, np.zeros(len(layout.STATE))])

@@ -7,24 +7,48 @@ all rows by all columns. Tests hold this one's totals equal to SciPy's.
 import numpy as np
 
 from scorewire_server.metrics.jit import helper, integer, kernel
-from scorewire_server.metrics.mot.layout import Graph, Search
+from scorewire_server.metrics.mot.layout import (
+    BASE,
+    IS_PAUSED,
+    LEAVER,
+    NEWCOMER,
+    REACHED,
+    ROW,
+    SETTLED,
+    STEPS_LEFT,
+    TOTAL,
+    Graph,
+    Search,
+)
 
 
 @helper
-def assign(graph: Graph, rows: int, first_column: int, columns: int, search: Search) -> None:
+def assign(graph: Graph, rows: int, first_column: int, columns: int, search: Search) -> bool:
     """Fill `graph.chosen`. The columns are numbered from `first_column`.
 
     Each row in turn takes the column that gains most at today's prices, and may push other rows along or out.
+    A hard problem takes minutes, so it returns False when out of steps, and the same call then carries on.
     """
-    for column in range(columns):
+    state = search.state
+    steps, is_resuming = int(state[STEPS_LEFT]), state[IS_PAUSED] > 0
+    state[IS_PAUSED] = 0
+    for column in range(0 if is_resuming else columns):
         search.owner[column], search.price[column], search.distance[column] = -1, 0.0, np.inf
-    for newcomer in range(rows):
+    for newcomer in range(int(state[NEWCOMER]) if is_resuming else 0, rows):
         graph.chosen[newcomer] = -1
         # `reached` lists the columns with a distance: the first `settled` have their final one.
         reached = settled = 0
         row, base = newcomer, 0.0
         leaver, total, free = newcomer, 0.0, -1
+        if is_resuming:
+            reached, settled, row = int(state[REACHED]), int(state[SETTLED]), int(state[ROW])
+            leaver, base, total, is_resuming = int(state[LEAVER]), state[BASE], state[TOTAL], False
         while True:
+            if steps <= 0:
+                state[IS_PAUSED], state[NEWCOMER], state[REACHED], state[SETTLED] = 1, newcomer, reached, settled
+                state[ROW], state[LEAVER], state[BASE], state[TOTAL] = row, leaver, base, total
+                return False
+            steps -= graph.starts[row + 1] - graph.starts[row] + reached - settled
             for edge in range(graph.starts[row], graph.starts[row + 1]):
                 column = graph.column[edge] - first_column
                 distance = base + search.price[column] - graph.weight[edge]
@@ -66,8 +90,11 @@ def assign(graph: Graph, rows: int, first_column: int, columns: int, search: Sea
             given_up = graph.chosen[row]
             graph.chosen[row], search.owner[free] = search.via_edge[free], row
             free = -1 if given_up < 0 else graph.column[given_up] - first_column
+    state[STEPS_LEFT] = steps
+    return True
 
 
 @kernel
-def solve(graph: Graph, columns: int, search: Search) -> None:
-    assign(graph, len(graph.chosen), integer(0), columns, search)
+def solve(graph: Graph, columns: int, first: int, end: int, search: Search) -> int:
+    """One problem, as a pass of one frame."""
+    return end if assign(graph, len(graph.chosen), integer(0), columns, search) else first
