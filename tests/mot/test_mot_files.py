@@ -73,6 +73,17 @@ def test_every_layout_gives_the_same_result(embedded, expected, tree, tmp_path):
     assert pair.trackers["out"].sequences[0] == expected.trackers["fine"].sequences["walk-02"]
 
 
+def test_no_folder_is_left_out_in_silence_or_taken_twice(tree):
+    assert read_mot(tree, tree).notes == []
+    trackers = tree / "trackers/mot_challenge/WALK-train"
+    assert list(read_mot(tree, [trackers / "fine/data", f"{trackers}/fine/data/"]).trackers) == ["fine"]
+    write(tree / "gt/mot_challenge/WALK-train/walk-03/gt/gt_half.txt", ROWS)
+    write(trackers / "misnamed/data/output.txt", ROWS)
+    write(tree / "trackers/kitti/train/another/data/0000.txt", ROWS)
+    no_truth, no_results = read_mot(tree, tree).notes
+    assert "no gt/gt.txt in walk-03," in no_truth and f"in {trackers / 'misnamed/data'}, which" in no_results
+
+
 def test_a_seqmap_excuses_sequences_but_hides_no_results(embedded, expected, tree):
     write(tree / "gt/mot_challenge/seqmaps/WALK-train.txt", "name\nwalk-01\n")
     result = scored(embedded, read_mot(tree, tree))
@@ -119,6 +130,7 @@ def test_a_file_as_people_save_it(tmp_path, monkeypatch, text, least_bytes):
         (ROWS + "3,7,0,0", "line 4"),
         (ROWS.replace("\n", ",0\n"), "line 1: 11 columns"),
         (ROWS.replace(",7,", ",-1,").replace(",8,", ",-1,"), "line 3: .* detections"),
+        (ROWS.replace("10.5", '"1,010.5"'), "line 1: .*1,010.5"),
         ("1,2,3,4\n5,6,7,8\n", "scorewire tracking"),
         ("id,frame,x,y,w,h\n7,1,0,0,5,5\n", "must start with frame, id"),
         ("frame,id,x1,y1,x2,y2\n1,7,0,0,5,5\n", "box_format"),
@@ -157,6 +169,9 @@ def test_the_command_stores_records_prints_and_plots(tree, expected, tmp_path):
 
     path = tree / "trackers/mot_challenge/WALK-train/fine/data/walk-01.txt"
     write(path, ROWS)
-    assert f"warning: fine on walk-01 ({path}, line 2): the results cover frames 1 to 2" in run(*command).stderr
+    assert (
+        f"warning: fine on walk-01 ({path}, last frame on line 2): the results cover frames 1 to 2"
+        in run(*command).stderr
+    )
     write(path, ROWS + "31,7,0,0,5,5,1,-1,-1,-1\n")
-    assert f"({path}, line 4): frame 31 is out of range" in refusal(*command)
+    assert f"({path}, last frame on line 4): frame 31 is out of range" in refusal(*command)

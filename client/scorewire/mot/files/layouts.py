@@ -27,7 +27,7 @@ class TruthFile(NamedTuple):
     length: int | None
 
 
-def find_truth(root: Entry) -> tuple[dict[str, TruthFile], Collection[str]]:
+def find_truth(root: Entry, notes: list[str]) -> tuple[dict[str, TruthFile], Collection[str]]:
     """The files by sequence, and the sequences that a seqmap beside them lists, if there is one."""
     if not root.is_folder:
         return _single_file(root), ()
@@ -38,6 +38,9 @@ def find_truth(root: Entry) -> tuple[dict[str, TruthFile], Collection[str]]:
     trail = _benchmark(root)
     folder, parent = trail[-1], _above(trail)[-2]
     files = {each.name: TruthFile(own, _stated_length(each)) for each in folder.children() if (own := _own_truth(each))}
+    others = [each for each in folder.children() if each.is_folder and each.name not in files]
+    if bare := [each.name for each in others if each.child("seqinfo.ini") or each.child("gt")]:
+        notes.append(f"{folder.path}: there is no gt/gt.txt in {some(bare)}, which are left out")
     listed: Collection[str] = _seqmap(folder, parent)
     if not files:
         listed = lengths = _kitti_lengths(parent) if folder.name.lower() == _KITTI_FOLDER else {}
@@ -147,14 +150,27 @@ def _kitti_lengths(parent: Entry) -> dict[str, int]:
     return {cells[0]: _frame_count(cells[-1], f"{entry.path}, line {at}: the length") for at, cells in lines if cells}
 
 
-def find_trackers(root: Entry, sequences: Collection[str], truth_paths: Collection[str]) -> Iterator[tuple[str, Entry]]:
+def find_trackers(
+    root: Entry, sequences: Collection[str], truth_paths: Collection[str], notes: list[str]
+) -> list[tuple[str, Entry]]:
     """Each folder with a file that is named after a sequence, under the name of its tracker."""
     wanted = {name.casefold() for name in sequences}
+    found: list[Trail] = []
+    others: list[Trail] = []
     for trail in _folders((root,)):
-        files = [entry for name, entry in tracks_in(trail[-1]).items() if name.casefold() in wanted]
-        is_truth = trail[-1].name.lower() == _KITTI_FOLDER or any(entry.path in truth_paths for entry in files)
+        files = tracks_in(trail[-1])
+        is_truth = trail[-1].name.lower() == _KITTI_FOLDER or any(entry.path in truth_paths for entry in files.values())
         if files and not (is_truth and len(trail) > 1):
-            yield tracker_name(trail), trail[-1]
+            (found if any(name.casefold() in wanted for name in files) else others).append(trail)
+    homes = set(map(_home, found))
+    if beside := [trail[-1].path for trail in others if _home(trail) in homes]:
+        notes.append(f"no file is named after a sequence in {some(beside)}, which are left out")
+    return [(tracker_name(trail), trail[-1]) for trail in found]
+
+
+def _home(trail: Trail) -> Trail:
+    """The folders around a tracker's own."""
+    return trail[: -2 if trail[-1].name.lower() in _UNNAMED_FOLDERS else -1]
 
 
 def tracker_name(trail: Trail) -> str:

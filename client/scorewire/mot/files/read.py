@@ -90,7 +90,7 @@ def read_mot(
     if truth is not None:
         root = open_path(truth)
         found.truth_is_folder = root.is_folder
-        truth_files, listed = layouts.find_truth(root)
+        truth_files, listed = layouts.find_truth(root, found.notes)
     elif truth_names is None:
         raise InputError("give either `truth`, or the sequences of a stored data set as `truth_names`")
     names = list(truth_files or truth_names or ())
@@ -101,7 +101,7 @@ def read_mot(
     if listed and asked is None:
         _heed_seqmap(listed, names, result_files.values(), found)
 
-    with _Parser() as parser:
+    with _Parser(len(truth_files) + sum(map(len, result_files.values()))) as parser:
         true = {name: parser.start(*file, True, truth_format) for name, file in truth_files.items()}
         lengths = {name: file.length for name, file in truth_files.items()}
         predicted = {
@@ -147,13 +147,15 @@ def _find_results(
     places: dict[str, tuple[str, dict[str, Entry]]] = {}  # by path: the tracker's name, and its files by their stems
     for root in roots:
         if root.is_folder:
-            folders = list(layouts.find_trackers(root, names, truth_paths))
+            folders = layouts.find_trackers(root, names, truth_paths, found.notes)
             if not folders:
                 raise InputError(f"{root.path}: found no results named after the sequences, such as {scored[0]}.txt")
-            places.update({folder.path: (name, layouts.tracks_in(folder)) for name, folder in folders})
+            places.update(
+                {os.path.normpath(folder.path): (name, layouts.tracks_in(folder)) for name, folder in folders}
+            )
         elif root.stem.casefold() in {name.casefold() for name in names}:
             folder = folder_of(root)
-            places.setdefault(folder.path, (layouts.tracker_name((folder,)), {}))[1][root.stem] = root
+            places.setdefault(os.path.normpath(folder.path), (layouts.tracker_name((folder,)), {}))[1][root.stem] = root
         elif len(scored) == 1:
             places[root.path] = root.stem, {scored[0]: root}
         else:
@@ -180,9 +182,9 @@ def _is_report(entry: Entry) -> bool:
 class _Parser:
     """Parses files on several threads while the caller reads the next ones."""
 
-    def __init__(self) -> None:
+    def __init__(self, files: int) -> None:
         self._pool = ThreadPoolExecutor(min(os.cpu_count() or 1, _MOST_PARSERS), "scorewire-parser")
-        self._bytes, self._pyarrow = 0, None
+        self._files, self._pyarrow = files, None
         self._queued: deque[Future[Tracks]] = deque()
         self._latest: tuple[tuple[bytes, int | None], Future[Tracks]] | None = None
 
@@ -190,8 +192,7 @@ class _Parser:
         data = entry.read()
         if is_truth and self._latest and self._latest[0] == (data, length):  # MOT17 has each truth three times
             return self._latest[1]
-        self._bytes += len(data)
-        if self._bytes >= _WORTH_PYARROW and self._pyarrow is None:
+        if len(data) * self._files >= _WORTH_PYARROW and self._pyarrow is None:  # as if all were of this size
             self._pyarrow = _import_pyarrow()
         parsed = self._pool.submit(text.parse, entry.path, data, is_truth, length, box_format, self._pyarrow)
         self._latest = (data, length), parsed

@@ -41,7 +41,7 @@ def parse(path: str, data: bytes, is_truth: bool, length: int | None, box_format
             raise table.error(fault.row, fault.problem) from None
         if found := tracks.find_fault(columns, 0 if "kitti_types" in columns else 1, length):
             raise table.error(*found)
-    origin = path if is_truth else f"{path}, line {lines[int(columns['frames'].argmax())]}"
+    origin = path if is_truth else f"{path}, last frame on line {lines[int(columns['frames'].argmax())]}"
     return Tracks(tracks.by_frame(columns), length, origin)  # sorted here, where several files are at once
 
 
