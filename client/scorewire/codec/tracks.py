@@ -15,7 +15,7 @@ Columns = dict[str, NDArray[Any]]
 
 WHOLE_COLUMNS = ("frames", "ids", "flags", "confidences", "classes", "kitti_types", "truncation", "occlusion")
 LAST_FRAME = 2**31 - 1
-KITTI_REGION = 9
+_KITTI_REGION = 9
 DETECTIONS = "every id is -1, so these are detections and not tracks: link them with a tracker first"
 
 
@@ -114,7 +114,7 @@ def find_fault(columns: Columns, first_frame: int, length: int | None) -> tuple[
 def are_detections(columns: Columns) -> bool:
     """Whether several boxes all have the id -1. KITTI's regions have it too, and are no detections."""
     ids = columns["ids"]
-    return len(ids) > 1 and bool((ids == -1).all() and np.any(columns.get("kitti_types", 0) != KITTI_REGION))
+    return len(ids) > 1 and bool((ids == -1).all() and np.any(columns.get("kitti_types", 0) != _KITTI_REGION))
 
 
 def _repeated_id(columns: Columns) -> int | None:

@@ -6,7 +6,6 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from scorewire.codec.tracks import KITTI_REGION
 from scorewire_server.errors import InvalidInput
 from scorewire_server.metrics.mot.layout import BYSTANDER, DISTRACTOR, DROPPED, REGION, SCORED, Roles, Rules
 
@@ -17,6 +16,7 @@ TRUTH_DEFAULTS = {"flags": 1, "classes": 1, "kitti_types": 0, "truncation": 0, "
 """What a column that is absent stands for."""
 
 _PEDESTRIAN, _LAST_CLASS = 1, 13
+_KITTI_REGION = 9
 _KITTI_MOST_OCCLUSION = 2
 
 
@@ -130,7 +130,7 @@ def truth_roles(protocol: Protocol, truth: Columns, where: str) -> Roles:
 def _kitti_truth_roles(truth: Columns, scored: int, look_alike: int) -> Roles:
     types = truth["kitti_types"]
     is_hard = (truth.get("occlusion", 0) > _KITTI_MOST_OCCLUSION) | (truth.get("truncation", 0) > 0)
-    cases = [types == KITTI_REGION, truth["ids"] < 0, types == look_alike, types != scored, is_hard]
+    cases = [types == _KITTI_REGION, truth["ids"] < 0, types == look_alike, types != scored, is_hard]
     return np.select(cases, [REGION, DROPPED, DISTRACTOR, DROPPED, DISTRACTOR], SCORED).astype(np.int8)
 
 
