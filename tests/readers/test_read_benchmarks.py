@@ -109,12 +109,20 @@ PUBLISHED = {
         None,
         "otb",
     ),
+    "VisDrone-SOT": (
+        ["uav0000011_00000_s", "uav0000021_00000_s"],
+        {"annotations/{}.txt": BOXES, "attributes/{}_attr.txt": flags(12)},
+        "{}",
+        ("BC", "VC"),
+        None,
+        "otb",
+    ),
     "RGBT210": (numbered("elecbike{}", 5), {"{}/init.txt": BOXES, "{}/visible.txt": OTHER}, "T_{}", (), None, "otb"),
     "Anti-UAV": (
         numbered("20190925_111757_1_{}", 5),
-        {"{}/IR_label.json": {"exist": [1, 0, 1], "gt_rect": ROWS}},
+        {"{}/IR_label.json": {"exist": [1, 0, 1], "gt_rect": ROWS}, "att/{}.txt": flags(10)},
         "{}_IR",
-        (),
+        ("OV", "NS"),
         [False, True, False],
         None,
     ),
@@ -165,6 +173,67 @@ def test_a_name_between_near_twins_is_refused(write):
         read_tracking("set", "T")
 
 
+@pytest.mark.parametrize(
+    ("boxes", "absent"),
+    [
+        ("anno/{}.txt", "full_occlusion/{}_full_occlusion.txt"),
+        ("anno/{}.txt", "absence/{}.txt"),
+        ("gt_rect/{}.txt", "absent/{}_absent.txt"),
+        ("{}.txt", "absent/{}_absent.txt"),
+        ("{}.txt", "{}_absent.txt"),
+        ("{}/groundtruth.txt", "{}/absence.label"),
+        ("{}/boxes.txt", "{}/absent.txt"),
+    ],
+)
+@pytest.mark.parametrize("marks", ["0,1,0", "1,0,1"])
+def test_absent_flags_of_other_data_sets(write, boxes, absent, marks):
+    write({f"set/{boxes}": BOXES, f"set/{absent}": marks, "set/language/{}.txt": "the fox"}, "ab")
+    files = read_tracking("set", [])
+    assert [one.absent.tolist() for one in files.truth.values()] == [[False, True, False]] * 2
+    assert any("1 for present" in note for note in files.notes) == (marks == "1,0,1")
+
+
+def test_absent_flags_that_match_no_sequence_are_named(write):
+    write({"set/anno/a.txt": BOXES, "set/absent/flags_of_a.txt": "0,1,0"})
+    assert read_tracking("set", []).notes[0].endswith("absent.")
+
+
+@pytest.mark.parametrize("layout", ["{}.txt", "{}/groundtruth.txt"])
+def test_sequences_named_like_side_files(write, layout):
+    write({f"set/{layout}": BOXES}, ["language", "old_frames"])
+    assert read_tracking("set", []).selected == ["language", "old_frames"]
+
+
+@pytest.mark.parametrize("form", ["arrays", "records", "lists", "columns"])
+def test_keys_mean_what_headings_do(write, form):
+    def read(key, values):
+        records = [{"bbox": box, key: value} for box, value in zip(ROWS, values, strict=True)]
+        write({"records.json": records, "lists.json": {"boxes": ROWS, key: values}})
+        np.savez("arrays.npz", boxes=ROWS, **{key: values})
+        np.savetxt("columns.csv", np.c_[ROWS, values], delimiter=",", header=f"x,y,w,h,{key}", comments="")
+        return read_tracking(f"{form}.*", []).truth[form]
+
+    assert read("out_of_view", [0, 1, 0]).absent.tolist() == [False, True, False]
+    assert read("target_visible", [1, 0, 1]).absent.tolist() == [False, True, False]
+    with pytest.raises(InputError, match="rotation_angle is not 0"):
+        read("rotation_angle", [0, 30, 0])
+    with pytest.raises(InputError, match="frame 1 follows 2"):
+        read("frame", [2, 1, 0])
+
+
+def test_plain_json_takes_a_format_and_may_name_sequences(write):
+    records = "".join(json.dumps(dict(zip("xywh", box, strict=True))) + "\n" for box in ROWS)
+    write({"all.json": {"a": ROWS, "b": ROWS}, "T/a.json": ROWS, "U/b.jsonl": records})
+    assert boxes_of(read_tracking("all.json", "T", formats=("xyxy", "xywh"))) == {"T": {"a": ROWS}}
+    assert boxes_of(read_tracking("all.json", "U")) == {"U": {"b": ROWS}}
+
+
+def test_a_header_with_the_height_first_is_not_read_by_position(write):
+    write({"a.csv": "col,row,h,w\n" + BOXES})
+    with pytest.raises(InputError, match="cannot tell the box"):
+        read_tracking("a.csv", [])
+
+
 def test_a_surplus_flag_that_is_set_is_refused(write):
     write({"set/a.txt": BOXES, "set/absent/a.txt": "0,0,0,1"})
     with pytest.raises(InputError, match="4 flags for the 3 boxes"):
@@ -180,7 +249,15 @@ def test_one_folder_with_results_on_several_benchmarks(write):
 
 @pytest.mark.parametrize(
     ("truth", "result", "name"),
-    [("nfs_{}", "{}", "nfs_a"), ("{}_gt", "{}_gt", "a"), ("{}_GT", "tpl_{}", "a"), ("tpl_{}/{}_gt", "{}", "tpl_a")],
+    [
+        ("nfs_{}", "{}", "nfs_a"),
+        ("{}_gt", "{}_gt", "a"),
+        ("{}_GT", "tpl_{}", "a"),
+        ("tpl_{}/{}_gt", "{}", "tpl_a"),
+        ("gt_{}", "{}", "a"),
+        ("{}-groundtruth", "{}", "a"),
+        ("\xe9{}", "e\u0301{}", "\xe9a"),
+    ],
 )
 def test_affixes_on_either_side(write, truth, result, name):
     write({f"a/{truth}.txt": BOXES, f"T/{result}.txt": BOXES}, ["a", "b"])  # The folder is named like a sequence.
@@ -247,7 +324,7 @@ def test_json_results(write):
 
 
 @pytest.mark.parametrize(
-    "content", ["{", "3", {"boxes": ROWS}, {"gt_rect": [[1, 2, 3, 4], [1, 2]], "res": [[1, 2, 3, 4], 5]}]
+    "content", ["{", "3", {"lr": 0.1}, {"gt_rect": [[1, 2, 3, 4], [1, 2]]}, {"res": [[1, 2, 3, 4], 5]}]
 )
 def test_other_json_is_refused_as_json(write, content):
     write({"a.txt": BOXES, "b.json": content})

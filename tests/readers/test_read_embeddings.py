@@ -223,3 +223,9 @@ def test_real_files(data):
     assert pickled["qrels"] == as_json["qrels"] and len(pickled["gallery_names"]) == 4993
     cranfield = read_retrieval(query_embeddings=root / "cranfield.npz", qrels=root / "cranfield.qrels").arrays
     assert set(cranfield["qrels"]) == set(cranfield["query_ids"]) and cranfield["qrels"]["1"]["184"] == 2
+
+
+def test_a_files_own_ids_are_read_for_stored_truth():
+    np.savez("a.npz", embeddings=np.eye(3), ids=["c", "a", "b"])
+    assert read_retrieval(query_embeddings="a.npz", known_rows=(3, 3)).arrays["query_ids"].tolist() == ["c", "a", "b"]
+    assert "query_ids" not in read_retrieval(query_embeddings="a.npz", known_rows=(3, 3), find_ids=False).arrays

@@ -14,8 +14,7 @@ import safetensors.numpy
 import scipy.io
 
 from scorewire.errors import InputError, SetupError
-from scorewire.files import formats, lazy, tables
-from scorewire.files.arrays import read_entry
+from scorewire.files import arrays, formats, lazy, tables
 from scorewire.files.entries import open_path
 from scorewire.readers import read_array, read_retrieval
 
@@ -75,7 +74,9 @@ def test_a_format_under_any_name(tmp_path, form):
     np.testing.assert_array_equal(read_retrieval(query_codes=path, items="rows").arrays["query_codes"], VALUES)
     with zipfile.ZipFile(tmp_path / "a.zip", "w") as archive:
         archive.write(path, "out")
-    np.testing.assert_array_equal(read_entry(open_path(tmp_path / "a.zip").children()[0]), VALUES)
+    stored = arrays.open_file(open_path(tmp_path / "a.zip").children()[0])
+    (values,) = [load() for load in stored.values()] if isinstance(stored, dict) else [stored.numbers()]
+    np.testing.assert_array_equal(lazy.widened(values), VALUES)
     path.write_bytes(path.read_bytes()[:-200])
     with pytest.raises(InputError, match=r"out\.txt"):
         read_array(path)

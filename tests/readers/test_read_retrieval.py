@@ -350,3 +350,23 @@ def test_real_image_lists(data):
     assert coco["gallery_labels"].shape == (112_218, 80) and len(set(coco["gallery_names"])) == 112_218
     expected = np.loadtxt(root / "mirflickr38/test.txt", usecols=range(1, 39))
     np.testing.assert_array_equal(read_array(root / "mirflickr38/test.txt")[:, 1:], expected)
+
+
+@pytest.mark.parametrize("name", ["\uff34-shirt's", "T\u2011shirt\u2019s", "\u202aT-shirt's\u200d"])
+def test_look_alike_names_are_one_class(name):
+    assert read_text(f"label\n{name}\nT-shirt's\n\u2013\n-\n") == ["T-shirt's", "T-shirt's", "\u2013", "-"]
+
+
+@pytest.mark.parametrize(("unset", "stray"), [(-1, np.linspace(0.1, 0.9, 9)), (0, np.arange(9) % 3 - 1)])
+def test_confidences_and_negative_classes_are_no_bit(unset, stray):
+    np.save("a.npy", np.c_[np.where(np.eye(9), unset, 1), stray])
+    with pytest.raises(InputError, match="column 10 holds other numbers"):
+        read_retrieval(query_codes="a.npy")
+
+
+def test_a_heading_that_ends_in_a_digit_is_not_one_of_the_numbered():
+    assert read_text("b0,b1,b2,b3,top1,md5\n" + "0,1,1,0,1,abc\n" * 4, "query_codes") == [[0, 1, 1, 0]] * 4
+
+
+def test_a_json_matrix_of_any_name():
+    assert read_text(str(FLAGS), "query_codes", "a.txt") == FLAGS

@@ -34,11 +34,10 @@ def read_array(spec: Spec) -> NDArray[Any]:
     ([[1, 3], [2, 3], [3, 5]], [3, 3, 5])
     """
     files = expand(spec)
-    return np.asarray(join([file.path for file, _ in files], [read_entry(file, key) for file, key in files]))
+    return np.asarray(join([file.path for file, _ in files], [_read_entry(file, key) for file, key in files]))
 
 
-def read_entry(file: Entry, key: str | None = None) -> NDArray[Any]:
-    """The array of one file, which may lie in a zip."""
+def _read_entry(file: Entry, key: str | None) -> NDArray[Any]:
     stored = open_file(file)
     if isinstance(stored, Table):
         return _whole_table(stored, range(len(stored.kinds)) if key is None else [column_named(stored, key)])

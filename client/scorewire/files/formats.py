@@ -27,7 +27,7 @@ _SIGNATURES = {
     "a Parquet file": rb"PAR1\x15",
     "a safetensors file": rb".{4}\0{4}\{",
     "a pickle": rb"\x80[\x02-\x05]",
-    "JSON": rb'(\xef\xbb\xbf)?\s*(\[\s*)?\{\s*"',
+    "JSON": rb'(\xef\xbb\xbf)?\s*((\[\s*)?\{\s*"|\[\[[^\]\n]*\], ?\[)',
 }
 _SUFFIXES = {  # For the files that have lost their signature, or never had one.
     "a .npy file": ".npy",

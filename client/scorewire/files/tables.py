@@ -14,6 +14,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from scorewire.errors import InputError, require
+from scorewire.files.clean_text import has_pyarrow, parse_numbers
 from scorewire.files.entries import Entry, reading
 from scorewire.files.text import NUMBER, PATH, WORD, Table, kind_of, parse_table, whole_if_exact
 
@@ -162,37 +163,17 @@ class _LargeTable(Table):
         return np.frombuffer(bytearray(digits.translate(_DIGIT_VALUES)), np.int8).reshape(-1, count)
 
     def _parse(self, columns: Sequence[int]) -> NDArray[np.float64] | None:
-        try:
-            import pyarrow.csv
-        except ImportError:
+        if not has_pyarrow():
             return None
-        if not hasattr(pyarrow.RecordBatch, "to_tensor"):  # The light client may meet a pyarrow before 16.
-            return None
-        types = {**dict.fromkeys(columns, "float64"), **dict.fromkeys(range(len(self.kinds), self.width), "null")}
-        try:
-            table = pyarrow.csv.read_csv(
-                pyarrow.BufferReader(self._data),
-                pyarrow.csv.ReadOptions(
-                    column_names=[str(column) for column in range(self.width)],
-                    skip_rows=self.lines[0] - 1,
-                    block_size=max(1 << 20, 4096 * self.width),  # Each block costs a little for each column.
-                ),
-                pyarrow.csv.ParseOptions(delimiter=self._mark.decode(), quote_char=False),
-                pyarrow.csv.ConvertOptions(
-                    column_types={str(column): name for column, name in types.items()},
-                    include_columns=[str(column) for column in types],
-                    null_values=[""] * (len(types) > len(columns)),
-                ),
-            ).select(range(len(columns)))
-        except pyarrow.ArrowInvalid:
-            return None
-        if any(column.null_count for column in table):
-            return None
-        numbers, start = np.empty(table.shape), 0
-        for batch in filter(len, table.to_batches()):
-            numbers[start : start + len(batch)] = batch.to_tensor(row_major=False)
-            start += len(batch)
-        return numbers
+        return parse_numbers(
+            self._data,
+            len(self.kinds),
+            columns,
+            separator=self._mark.decode(),
+            skipped_lines=self.lines[0] - 1,
+            ends_with_separator=self.width > len(self.kinds),
+            use_threads=True,
+        )
 
 
 def _from_arrow(column: Any) -> Any:

@@ -21,12 +21,13 @@ _NUMBER = r"[-+]?[0-9.]+(e[-+]?[0-9]+)?"
 SEVERAL_NUMBERS = re.compile(rf"[\[({{]? *{_NUMBER}([ ,;|]+{_NUMBER})+ *[\])}}]?")
 _BRACKETED = re.compile(r"\[.*\]|\{.*\}")
 _THOUSANDS = re.compile(r"[0-9]{1,3}([ ,][0-9]{3})+|[0-9]+,[0-9]+")
-_UNSEEN = dict.fromkeys(map(ord, "\u200b\u200e\u200f\u2060\ufeff\xad"))
+_FULL_WIDTH = {code: code - 0xFEE0 for code in range(0xFF01, 0xFF5F)}
+_TYPESET = str.maketrans("\u2010\u2011\u2012\u2013\u2014\u2212\u2018\u2019\u201c\u201d", "------''\"\"")
 
 
 def class_names(cells: list[str], error: Error) -> NDArray[Any]:
     """One class a cell, or sets of classes where some cells are lists. Names that look alike are made equal."""
-    spelt = {cell: " ".join(unicodedata.normalize("NFC", cell).translate(_UNSEEN).split()) for cell in set(cells)}
+    spelt = {cell: _as_typed(cell) for cell in set(cells)}
     names = set(spelt.values())
     if any("|" in name or _BRACKETED.fullmatch(name) or _are_class_ids(name) for name in names):
         parts = {cell: _split(name) for cell, name in spelt.items()}
@@ -47,7 +48,8 @@ def label_lists(path: str, lists: Sequence[Sequence[Any]]) -> NDArray[Any]:
         raise InputError(f"{path}: a list of labels holds something other than numbers and names")
     numbers = {label: float(label) for label in classes if re.fullmatch(r"-?[0-9]{1,15}(\.0*)?|True|False", str(label))}
     if len(numbers) < len(classes):
-        return as_sets([set(map(str, labels)) for labels in lists])
+        spelt = {label: _as_typed(str(label)) for label in classes}
+        return as_sets([{spelt[label] for label in labels} for labels in lists])
     if len(set(map(len, lists))) == 1 and len(lists[0]) > 1 and set(numbers.values()) <= {-1, 0, 1}:
         return np.array([[numbers[label] for label in labels] for labels in lists], np.int8)
     return as_sets([{int(numbers[label]) for label in labels} for labels in lists])
@@ -75,6 +77,15 @@ def vectors(table: Table, cells: list[str]) -> NDArray[Any]:
             raise table.error(row, f"{cells[row][:40]!r} is not {width} numbers like the first; was it cut short?")
     lines = range(len(rows)) if len(table.lines) != len(rows) else table.lines
     return whole_if_exact(Table(table.path, None, rows, lines, "n" * width, "\t", []).numbers())
+
+
+def _as_typed(name: str) -> str:
+    """Undo what spreadsheets, word processors and input methods do to a name."""
+    if not name.isascii():
+        name = "".join(each for each in unicodedata.normalize("NFC", name) if unicodedata.category(each) != "Cf")
+        if len(name) > 1 or name.isdecimal():  # Where the classes are characters, two dashes are two classes.
+            name = name.translate(_FULL_WIDTH).translate(_TYPESET)
+    return " ".join(name.split())
 
 
 def _are_class_ids(name: str) -> bool:

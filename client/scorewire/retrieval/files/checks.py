@@ -69,10 +69,14 @@ def refuse_stray_column(shard: Shard, vectors: NDArray[Any], content: Content) -
         are_signed = np.mean(lowest < 0) > 0.5
         is_whole &= np.count_nonzero(sample, axis=0) > 2
         stray = is_whole & is_mostly_fractions & (lowest >= -1) & ((highest > 1) | (is_flag & are_signed))
+        if content == "codes" and len(sample) >= _FEWEST_ROWS and not is_mostly_fractions:
+            are_bits = np.isin(sample, (-1, 0, 1))
+            is_confidence = (lowest >= 0) & (are_bits.mean(axis=0) < 0.5)
+            stray = is_confidence & (are_bits.all(axis=0) | is_confidence).all()
     elif content == "codes":
         has_zero = (sample == 0).any(axis=0)
         are_signs = np.mean(lowest == -1) > 0.5 and has_zero.sum() <= _MOST_STRAYS and len(sample) >= _FEWEST_ROWS
-        stray = (highest > 1) | (is_flag & are_signs)
+        stray = (highest > 1) | (is_flag & are_signs) | ((lowest < 0) & (is_flag.mean() > 0.5))
     else:
         return
     columns = np.flatnonzero(stray)
@@ -81,6 +85,6 @@ def refuse_stray_column(shard: Shard, vectors: NDArray[Any], content: Content) -
     if len(columns) and stray.sum() <= min(_MOST_STRAYS, len(stray) // 3):
         column = shard.columns[columns[0]] if len(shard.columns) == len(stray) else columns[0]
         raise InputError(
-            f"{shard.file.path}: column {column + 1} holds other numbers than the {content} beside it, perhaps classes "
-            "or ids; remove it, or name it label or id in a header"
+            f"{shard.file.path}: column {column + 1} holds other numbers than the {content} beside it, perhaps "
+            "classes, ids or scores; remove it, or name it label or id in a header"
         )

@@ -175,7 +175,7 @@ def _without_remarks(table: Table, columns: list[int], content: Content) -> list
 
     def is_remark(column: int) -> bool:
         if is_numbered:
-            return not names[column][-1:].isdigit()
+            return not names[column][-1:].isdigit() or stems[names[column].rstrip("0123456789")] == 1
         # A column of N/A or of mistyped numbers is damaged, and is refused when it is read.
         first = table.peek(column) if table.kinds[column] != NUMBER else []
         filled = [cell for cell in first if cell or not table.header]

@@ -50,6 +50,7 @@ def read_retrieval(
     known_rows: tuple[int, int] | None = None,
     leave_one_out: bool = False,
     find_cameras: bool | None = None,
+    find_ids: bool | None = None,
     mapped: bool = False,
 ) -> RetrievalFiles:
     """Read the inputs of `Client.retrieval` from files. docs/files.md lists the formats.
@@ -60,8 +61,9 @@ def read_retrieval(
 
     `items` says how matrices lie where their sizes cannot. `known_rows` gives the numbers of queries and gallery
     items, for when the truth is stored elsewhere. With `leave_one_out`, no gallery is looked for. `find_cameras` says
-    whether to look for cameras; by default, only beside embeddings or a matrix. With `mapped`, large codes and
-    embeddings are mapped into memory, which is faster, but the files must not change while the arrays are in use.
+    whether to look for cameras; by default, only beside embeddings or a matrix. `find_ids` says the same of ids; by
+    default, for qrels and for stored truth. With `mapped`, large codes and embeddings are mapped into memory, which is
+    faster, but the files must not change while the arrays are in use.
 
     >>> import numpy as np, tempfile
     >>> with tempfile.TemporaryDirectory() as folder:
@@ -89,7 +91,9 @@ def read_retrieval(
     judgements = None if qrels is None else read_qrels(qrels)
 
     sides = SIDES[:1] if leave_one_out else SIDES
-    wanted: list[Content] = ["ids"] if judgements and isinstance(judgements.judged, dict) else []
+    if find_ids is None:
+        find_ids = isinstance(judgements.judged, dict) if judgements else known_rows is not None
+    wanted: list[Content] = ["ids"] if find_ids else []
     if known_rows is None:
         if find_cameras is None:
             find_cameras = any(name.endswith(("embeddings", *MATRICES)) for name in inputs)

@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from typing import Any
+from collections.abc import Sequence
+from typing import Any, Callable
 
 import numpy as np
 from numpy.typing import NDArray
@@ -12,11 +13,10 @@ from scorewire.files import arrays
 from scorewire.files.entries import Entry, some
 from scorewire.files.tables import LIST
 from scorewire.files.text import Table
-from scorewire.tracking.files.columns import Frames, Matrix, absent_flags, as_boxes, read_columns
+from scorewire.tracking.files.columns import Frames, Matrix, as_boxes, is_frame_fact, read_columns, read_frame_facts
 from scorewire.tracking.files.notes import Notes
 
-_BOX_KEYS = ("boxes", "box", "bboxes", "bbox", "gt_rect", "res")
-_FLAG_KEYS = ("absent", "exist")
+BOX_KEYS = ("boxes", "box", "bboxes", "bbox", "gt_rect", "res")
 
 
 def read_array_file(file: Entry, notes: Notes) -> Frames:
@@ -30,18 +30,21 @@ def read_array_file(file: Entry, notes: Notes) -> Frames:
             return arrays.column_values(stored, keys.index(key))
         return arrays.in_memory(arrays.as_array(file, arrays.load(file, stored, key)))
 
-    box_keys = keys if len(keys) == 1 else [key for key in keys if key.lower() in _BOX_KEYS]
+    return read_keyed(file, keys, load, notes)
+
+
+def read_keyed(file: Entry, keys: Sequence[str], load: Callable[[str], NDArray[Any]], notes: Notes) -> Frames:
+    """One array is the boxes. The others' keys mean what they do in a header."""
+    box_keys = keys if len(keys) == 1 else [key for key in keys if key.lower() in BOX_KEYS]
     if len(box_keys) != 1:
         raise InputError(f"{file.path}: holds {some(keys, 20) or 'no array'}; save the boxes alone, or as `boxes`")
     array = load(box_keys[0])
     boxes = as_boxes(file, array)
-    flag_keys = [key for key in keys if key.lower() in _FLAG_KEYS]
-    absent = None
-    if flag_keys:
-        columns = [load(key).ravel() for key in flag_keys]
-        if any(len(column) != len(boxes) or column.dtype.kind == "U" for column in columns):
-            raise InputError(f"{file.path}: {some(flag_keys)} is not one flag for each of the {len(boxes)} boxes")
-        absent = absent_flags(Matrix(file.path, np.stack(columns, axis=1)), [key.lower() for key in flag_keys])
-    if ignored := [key for key in keys if key not in (*box_keys, *flag_keys)]:
+    facts = {key: load(key).ravel() for key in keys if key not in box_keys and is_frame_fact(key)}
+    for key, values in facts.items():
+        if len(values) != len(boxes) or values.dtype.kind not in "biuf":
+            raise InputError(f"{file.path}: {key} is not one number for each of the {len(boxes)} boxes")
+    absent = read_frame_facts(Matrix(file.path, np.stack(list(facts.values()), axis=1)), list(facts)) if facts else None
+    if ignored := [key for key in keys if key not in (*box_keys, *facts)]:
         notes.add(f"Ignored {some(ignored)} in", file.path)
     return Frames(boxes, absent, states_format=array.shape[1:] != (4,))

@@ -38,8 +38,6 @@ class Benchmark(NamedTuple):
     """In the order of the flags."""
     prefix: str = ""
     """What pytracking puts before the names of its sequences."""
-    suffix: str = ""
-    """What follows the sequence's name in a folder of box files."""
 
     @property
     def places(self) -> set[str]:
@@ -126,7 +124,7 @@ BENCHMARKS = (
     Benchmark(
         "NFS",
         "pytracking",
-        r"nfs_.+|(airboard|airtable|billiard|pingpong|shuffleboard|shuffletable)_\d|footb_skill|zebra_fish",
+        r"nfs_.+|(airboard|airtable|billiard|pingpong|shuffleboard|shuffletable)_\d|footbal_skill|zebra_fish",
         share=0.1,
         prefix="nfs_",
     ),
@@ -141,13 +139,13 @@ BENCHMARKS = (
         attributes=("att/{}",),
         attribute_names="SV ARV OCC DEF FCM IPR OPR OV BC SOA MB",
     ),
+    Benchmark("UAVDT", "otb", r"s[01]\d{3}", attributes=("att/{}_att",), attribute_names="BC CM OM SO IV OB SV LTT LO"),
     Benchmark(
-        "UAVDT",
+        "VisDrone-SOT",
         "otb",
-        r"s[01]\d{3}",
-        attributes=("att/{}_att",),
-        attribute_names="BC CM OM SO IV OB SV LTT LO",
-        suffix="_gt",
+        r"uav\d{7}_\d{5}_s",
+        attributes=("attributes/{}_attr",),
+        attribute_names="ARC BC CM FM FOC IV LR OV POC SOB SV VC",
     ),
     Benchmark(
         "RGBT210",
@@ -157,8 +155,28 @@ BENCHMARKS = (
         most=210,
         boxes=("init", "visible", "infrared", "groundtruth_v", "groundtruth_i"),
     ),
-    Benchmark("Anti-UAV", None, r"\d{8}_\d{6}_[\d_-]+", share=0.25, boxes=("ir_label", "rgb_label")),
+    Benchmark(
+        "Anti-UAV",
+        None,
+        r"\d{8}_\d{6}_[\d_-]+|\d+_\d+_\d+-\d+",
+        share=0.25,
+        boxes=("ir_label", "rgb_label"),
+        attributes=("att/{}",),
+        attribute_names="TC OV SV FM OC DBC TS SS MS NS",
+    ),
 )
+
+
+def _places_of(words: str) -> tuple[str, ...]:
+    forms = ("WORD", "{}_WORD", "WORD/{}", "WORD/{}_WORD")
+    return tuple(form.replace("WORD", word) for word in words.split() for form in forms)
+
+
+OTHER_ABSENT = (*_places_of("absent absence full_occlusion out_of_view"), "absence.label", "absent_label")
+"""Where data sets outside the table, such as AVisT, keep such files. They count if the table's places have none."""
+OTHER_ATTRIBUTES = _places_of("attributes")
+OTHER_TEXT = _places_of("language nlp frames")
+"""Descriptions and ranges of frames, which are not read."""
 
 
 @cache

@@ -14,16 +14,17 @@ from scorewire.errors import InputError
 from scorewire.files.entries import Entry, some
 from scorewire.files.formats import ARRAY_SUFFIXES, form_of
 from scorewire.files.text import NUMBER, decode, is_comment, parse_table
+from scorewire.tracking.files.array_files import read_array_file
 from scorewire.tracking.files.clean_boxes import Boxes, start_parsing, with_commas
 from scorewire.tracking.files.columns import UNSUPPORTED, Frames, read_columns
-from scorewire.tracking.files.json_files import holds_json_runs, read_json_runs
+from scorewire.tracking.files.json_files import holds_json, read_json_boxes
 from scorewire.tracking.files.notes import Notes
 from scorewire.tracking.files.otb_results import read_mat_runs
 from scorewire.tracking.sequences import Run
 
 TEXT_SUFFIXES = (".txt", ".csv", ".tsv")
 USUAL_SUFFIXES = (*TEXT_SUFFIXES, ".npy")
-RARER_SUFFIXES = (".json", *(suffix for suffix in ARRAY_SUFFIXES if suffix not in USUAL_SUFFIXES))
+RARER_SUFFIXES = (".json", ".jsonl", *(suffix for suffix in ARRAY_SUFFIXES if suffix not in USUAL_SUFFIXES))
 """Settings and weights have these too, so in a folder they count only where it has no boxes of the usual kinds."""
 
 _BATCH_BYTES = 1 << 20
@@ -100,18 +101,18 @@ class BoxReader:
 
     def _read_now(self, file: Entry, data: bytes) -> BoxFile:
         form = form_of(file)
-        if form == "a MATLAB file" or holds_json_runs(file, data):
-            self.refuse_a_format(file)
-            return BoxFile(read_mat_runs(file) if form == "a MATLAB file" else read_json_runs(file, data))
-        if form == "text" or _PRINTED_ROWS.match(data):
-            frames = self._parse(file, data)
+        read: Frames | list[Run]
+        if form == "a MATLAB file":
+            read = read_mat_runs(file)
+        elif holds_json(file, data):
+            read = read_json_boxes(file, data, self._notes)
+        elif form == "text" or _PRINTED_ROWS.match(data):
+            read = self._parse(file, data)
         else:
-            from scorewire.tracking.files.array_files import read_array_file
-
-            frames = read_array_file(file, self._notes)
-        if frames.states_format:
+            read = read_array_file(file, self._notes)
+        if isinstance(read, list) or read.states_format:
             self.refuse_a_format(file)
-        return BoxFile([Run(frames.boxes)], frames.absent)
+        return BoxFile(read) if isinstance(read, list) else BoxFile([Run(read.boxes)], read.absent)
 
     def _parse(self, file: Entry, data: bytes) -> Frames:
         if _VOT_MASK.search(data, 0, 1000):

@@ -12,6 +12,8 @@ from typing import Any, Callable
 import numpy as np
 from numpy.typing import NDArray
 
+from scorewire.files.clean_text import has_pyarrow, parse_numbers
+
 Boxes = NDArray[Any]
 """Frames x 4: float64, or int32 for many files of whole numbers."""
 
@@ -32,13 +34,9 @@ def with_commas(data: bytes) -> bytes | None:
 
 def start_parsing(batch: dict[int, bytes]) -> Callable[[], dict[int, Boxes]]:
     """Returns a function that waits for the boxes of those files that are clean to the end."""
-    if sum(map(len, batch.values())) < _WORTH_PYARROW:
+    if sum(map(len, batch.values())) < _WORTH_PYARROW or not has_pyarrow():
         return dict
-    try:
-        import pyarrow.csv
-    except ImportError:
-        return dict
-    return _parsers(os.getpid()).submit(_parse_joined, list(batch.items()), pyarrow).result
+    return _parsers(os.getpid()).submit(_parse_joined, list(batch.items())).result
 
 
 @cache
@@ -47,38 +45,16 @@ def _parsers(process_id: int) -> ThreadPoolExecutor:
     return ThreadPoolExecutor(max(1, min((os.cpu_count() or 1) - 1, _MOST_PARSERS)), "scorewire-parser")
 
 
-def _parse_joined(files: list[tuple[int, bytes]], pyarrow: Any) -> dict[int, Boxes]:
+def _parse_joined(files: list[tuple[int, bytes]]) -> dict[int, Boxes]:
     text = b"".join([data for _, data in files])
     is_line_end = np.frombuffer(text, np.uint8) == ord("\n")
     offsets = list(accumulate((len(data) for _, data in files), initial=0))
     ends = list(accumulate(np.count_nonzero(is_line_end[start:end]) for start, end in zip(offsets, offsets[1:])))
     # Whole numbers parse faster, and take half the memory. pyarrow would also take 0x10 for one.
     is_whole = not any(mark in text for mark in (b".", b"x", b"X"))
-    table = _parse_as(text, np.int32, pyarrow) if is_whole else None
-    number_type = np.float64 if table is None else np.int32
-    table = _parse_as(text, np.float64, pyarrow) if table is None else table
-    if table is None or table.num_rows != ends[-1]:  # Halve the batch until the odd files stand alone.
+    boxes = parse_numbers(text, 4, range(4), np.int32) if is_whole else None
+    boxes = parse_numbers(text, 4, range(4)) if boxes is None else boxes
+    if boxes is None or len(boxes) != ends[-1]:  # Halve the batch until the odd files stand alone.
         half = len(files) // 2
-        return {**_parse_joined(files[:half], pyarrow), **_parse_joined(files[half:], pyarrow)} if half else {}
-    boxes, start = np.empty((table.num_rows, 4), number_type), 0
-    for block in table.to_batches():
-        for axis, column in enumerate(block.columns):  # From the buffer, because to_numpy imports pandas.
-            values = np.frombuffer(column.buffers()[1], number_type, len(column), boxes.itemsize * column.offset)
-            boxes[start : start + len(column), axis] = values
-        start += block.num_rows
+        return {**_parse_joined(files[:half]), **_parse_joined(files[half:])} if half else {}
     return {index: boxes[start:end] for (index, _), start, end in zip(files, [0, *ends], ends)}
-
-
-def _parse_as(text: bytes, number_type: Any, pyarrow: Any) -> Any:
-    try:
-        return pyarrow.csv.read_csv(
-            pyarrow.BufferReader(text),
-            pyarrow.csv.ReadOptions(column_names=list("xywh"), use_threads=False),
-            pyarrow.csv.ParseOptions(quote_char=False, ignore_empty_lines=False),
-            pyarrow.csv.ConvertOptions(
-                column_types=dict.fromkeys("xywh", pyarrow.from_numpy_dtype(number_type)), null_values=[]
-            ),
-            pyarrow.system_memory_pool(),
-        )
-    except pyarrow.ArrowInvalid:
-        return None

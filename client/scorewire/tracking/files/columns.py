@@ -19,19 +19,19 @@ from scorewire.tracking.files.notes import Notes
 _X_NAMES = {
     "start": "x x0 x1 xmin minx left l xleft xtl tlx topleftx xtopleft",
     "end": "x2 xmax maxx right r xright xbr brx bottomrightx xbottomright",
-    "centre": "cx xc xcenter xcentre centerx centrex",
+    "centre": "cx xc xmid xcenter xcentre centerx centrex",
     "size": "w width",
 }
 _Y_NAMES = {
     "start": "y y0 y1 ymin miny top t ytop ytl tly toplefty ytopleft",
     "end": "y2 ymax maxy bottom b ybottom ybr bry bottomrighty ybottomright",
-    "centre": "cy yc ycenter ycentre centery centrey",
+    "centre": "cy yc ymid ycenter ycentre centery centrey",
     "size": "h height",
 }
 _FRAME_NAME = re.compile(r"frame(id|no|num|number|index|idx)?|index|idx|unnamed0|")
-_ABSENT_NAMES = ("absent", "isabsent", "absence", "outofview", "fullocclusion")
-_PRESENT_NAMES = ("present", "exist", "exists", "visible")
-_ANGLE_NAME = re.compile(r"(angle|theta|rot|rotation|orientation)(deg|degrees|rad|radians)?")
+_ABSENT_NAME = re.compile(r"(target|object)?(is)?(absent|absence|outofview|fullocclusion)(flag|label)?")
+_PRESENT_NAME = re.compile(r"(target|object)?(is)?(present|presence|exists?|visible)(flag|label)?")
+_ANGLE_NAME = re.compile(r"(angle|theta|(rot|rotation|orientation)(angle)?)(deg|degrees|rad|radians)?")
 _TARGET_NAME = re.compile(r"(track|object|obj|target)?id")
 _CORNER_NAMES = [[f"{axis}{first + corner}" for corner in range(4) for axis in "xy"] for first in (0, 1)]
 _NFS_HEADER = ["id", "xmin", "ymin", "xmax", "ymax", "source frame", "lost", "occluded", "generated", "class"]
@@ -78,18 +78,10 @@ def as_boxes(file: Entry, array: Any) -> Boxes:
 def read_columns(table: Table, notes: Notes) -> Frames:
     header = table.header or (_NFS_HEADER if _is_nfs(table) else [])
     names = [_column_name(name) for name in header]
-    rest = list(range(len(table.kinds)))
-    absent = absent_flags(table, names)
     _refuse_several_ids(table, names)
-    for column, name in enumerate(names):
-        if _FRAME_NAME.fullmatch(name) and (name or column == 0):
-            _check_frames(table, column)
-        elif _ANGLE_NAME.fullmatch(name):
-            for row in np.flatnonzero(np.nan_to_num(table.numbers([column])))[:1]:
-                raise table.error(row, f"{header[column]} is not 0: {UNSUPPORTED}")
-        elif name not in (*_ABSENT_NAMES, *_PRESENT_NAMES):
-            continue
-        rest.remove(column)
+    absent = read_frame_facts(table, header)
+    facts = [column for column, name in enumerate(header) if is_frame_fact(name) and (names[column] or column == 0)]
+    rest = [column for column in range(len(table.kinds)) if column not in facts]
 
     boxes, used = _named_boxes(table, names)
     if boxes is None:
@@ -127,7 +119,8 @@ def _named_boxes(table: Columns, names: list[str]) -> tuple[Boxes | None, list[i
     if all(len(roles) >= 2 for roles in axes):
         (x, w), (y, h) = (_start_and_size(table, roles) for roles in axes)
         return np.stack([x, y, w, h], axis=1), [column for roles in axes for column in roles.values()]
-    if any(len(names[column]) > 1 and role != "start" for roles in axes for role, column in roles.items()):
+    has_height_first = axes[1].get("size", len(names)) < axes[0].get("size", 0)
+    if has_height_first or any(len(names[at]) > 1 and role != "start" for roles in axes for role, at in roles.items()):
         raise InputError(f"{table.path}: cannot tell the box from the columns {', '.join(names)}; name them x, y, w, h")
     return None, []
 
@@ -172,14 +165,28 @@ def _upright(table: Columns, columns: list[int]) -> Boxes:
         return np.concatenate([low, high - low], axis=1)
 
 
-def absent_flags(table: Columns, names: list[str]) -> NDArray[np.bool_] | None:
-    """The frames that any column marks as having no target, if there is such a column."""
-    marks = [~(table.numbers([column])[:, 0] > 0) for column, name in enumerate(names) if name in _PRESENT_NAMES]
-    for column in (column for column, name in enumerate(names) if name in _ABSENT_NAMES):
-        values = table.numbers([column])[:, 0]
-        for row in np.flatnonzero((values != 0) & (values != 1))[:1]:
-            raise table.error(row, f"the absent flag is {values[row]:g}, not 0 or 1")
-        marks.append(values > 0)
+def is_frame_fact(heading: str) -> bool:
+    """Whether a column or an array says something of each frame that bears on the figures."""
+    facts = (_FRAME_NAME, _ANGLE_NAME, _ABSENT_NAME, _PRESENT_NAME)
+    return any(fact.fullmatch(_column_name(heading)) for fact in facts)
+
+
+def read_frame_facts(table: Columns, header: Sequence[str]) -> NDArray[np.bool_] | None:
+    """Check frame numbers and angles. Returns the frames that any column marks as having no target, if one does."""
+    marks = []
+    for column, name in enumerate(map(_column_name, header)):
+        if _FRAME_NAME.fullmatch(name) and (name or column == 0):
+            _check_frames(table, column)
+        elif _ANGLE_NAME.fullmatch(name):
+            for row in np.flatnonzero(np.nan_to_num(table.numbers([column])))[:1]:
+                raise table.error(row, f"{header[column]} is not 0: {UNSUPPORTED}")
+        elif _PRESENT_NAME.fullmatch(name):
+            marks.append(~(table.numbers([column])[:, 0] > 0))
+        elif _ABSENT_NAME.fullmatch(name):
+            values = table.numbers([column])[:, 0]
+            for row in np.flatnonzero((values != 0) & (values != 1))[:1]:
+                raise table.error(row, f"the absent flag is {values[row]:g}, not 0 or 1")
+            marks.append(values > 0)
     return np.logical_or.reduce(marks) if marks else None
 
 

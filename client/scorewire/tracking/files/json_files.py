@@ -7,12 +7,14 @@ import re
 from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from scorewire.errors import InputError
 from scorewire.files.entries import Entry, reading
 from scorewire.files.text import decode, read_json
-from scorewire.tracking.files.clean_boxes import Boxes
-from scorewire.tracking.files.columns import as_boxes
+from scorewire.tracking.files.array_files import BOX_KEYS, read_keyed
+from scorewire.tracking.files.columns import Frames, as_boxes
+from scorewire.tracking.files.notes import Notes
 from scorewire.tracking.files.otb_results import read_runs
 from scorewire.tracking.sequences import Run, Truth
 
@@ -20,31 +22,38 @@ _JSON_START = re.compile(rb"(\xef\xbb\xbf)?\s*(\{|\[\s*\{|\[\[.*\], ?\[)")
 _NO_BOX = [np.nan] * 4
 
 
-def holds_json_runs(file: Entry, data: bytes) -> bool:
+def holds_json(file: Entry, data: bytes) -> bool:
     """Whether it is JSON, other than a record for each frame. Anti-UAV's trackers write JSON into .txt files."""
-    if re.match(rb"\s*\[\s*\{", data):
+    if file.suffix == ".jsonl" or re.match(rb"\s*\[\s*\{", data):
         return b'"res"' in data
     return file.suffix == ".json" or _JSON_START.match(data) is not None
 
 
 def read_json_truth(file: Entry) -> dict[str | None, Truth]:
-    """pysot's sequences by name, or under None the one sequence of a file that names none."""
+    """pysot's sequences by name, or under None its one sequence. Empty for JSON that is a box file like any other."""
     with reading(file.path, "JSON"):
         stored = read_json(file)
-        if isinstance(stored, list) or "gt_rect" in stored:
-            return {None: _truth(file, "", {"gt_rect": stored} if isinstance(stored, list) else stored)}
-        if not stored or not all(isinstance(one, dict) and "gt_rect" in one for one in stored.values()):
+        if not isinstance(stored, dict) or ("gt_rect" not in stored and stored.keys() & set(BOX_KEYS)):
+            return {}
+        if "gt_rect" in stored:
+            return {None: _truth(file, stored)}
+        sequences = {name: {"gt_rect": one} if isinstance(one, list) else one for name, one in stored.items()}
+        if not all(isinstance(one, dict) and "gt_rect" in one for one in sequences.values()):
             raise InputError(f"{file.path}: JSON truth holds `gt_rect`, at the top or under each sequence's name")
-        return {name: _truth(file, f" of {name}", one) for name, one in stored.items()}
+        return {name: _truth(Entry(f"{file.path} ({name})"), one) for name, one in sequences.items()}
 
 
-def read_json_runs(file: Entry, data: bytes) -> list[Run]:
+def read_json_boxes(file: Entry, data: bytes, notes: Notes) -> Frames | list[Run]:
+    """Runs, where the file is a toolkit's and holds them as `res`."""
     with reading(file.path, "JSON"):
         stored = json.loads(decode(file.path, data))
-        is_list_of_runs = isinstance(stored, list) and stored and isinstance(stored[0], dict)
-        runs = stored if is_list_of_runs else [stored if isinstance(stored, dict) else {"res": stored}]
-        if not all("res" in run for run in runs):
-            raise InputError(f"{file.path}: a JSON result is a list of boxes, or holds that list as `res`")
+        if isinstance(stored, list) and not (stored and isinstance(stored[0], dict)):
+            stored = {"boxes": stored}
+        if isinstance(stored, dict) and "res" not in stored and stored.keys() & set(BOX_KEYS):
+            return _frames(file, stored, notes)
+        runs = stored if isinstance(stored, list) else [stored]
+        if not all(isinstance(run, dict) and "res" in run for run in runs):
+            raise InputError(f"{file.path}: its JSON is no list of boxes, and has none as boxes, gt_rect or res")
         first_frame = min(run.get("startFrame") or 1 for run in runs)
         return read_runs(file, [_as_struct(file, run, first_frame) for run in runs])
 
@@ -54,7 +63,7 @@ def _as_struct(file: Entry, run: dict[str, Any], first_frame: int) -> dict[str, 
     form = run.get("resType") or run.get("type") or "rect"
     struct = {
         "type": form,
-        "res": _boxes(file, run["res"]) if form == "rect" else np.array(run["res"], np.float64),
+        "res": as_boxes(file, _matrix(file, run["res"])) if form == "rect" else np.array(run["res"], np.float64),
         "annoBegin": np.array(first_frame),
         **{key: np.array(run[key], np.float64) for key in ("startFrame", "fps", "tmplsize") if run.get(key)},
     }
@@ -63,23 +72,25 @@ def _as_struct(file: Entry, run: dict[str, Any], first_frame: int) -> dict[str, 
     return struct
 
 
-def _truth(file: Entry, whose: str, stored: dict[str, Any]) -> Truth:
-    boxes, absent = _boxes(file, stored["gt_rect"]), None
-    for key in stored.keys() & {"exist", "absent"}:
-        flags = np.array(stored[key], np.float64).ravel()
-        if len(flags) != len(boxes) or not np.isin(flags, (0, 1)).all():
-            raise InputError(f"{file.path}: `{key}`{whose} is not a 0 or 1 for each of the {len(boxes)} boxes")
+def _truth(file: Entry, stored: dict[str, Any]) -> Truth:
+    frames = _frames(file, stored, Notes())  # What else it holds, such as the images' names, is no column.
+    return Truth(frames.boxes, frames.absent, tuple(name for name in stored.get("attr") or () if isinstance(name, str)))
+
+
+def _frames(file: Entry, stored: dict[str, Any], notes: Notes) -> Frames:
+    def load(key: str) -> NDArray[Any]:
+        values = _matrix(file, stored[key]) if key in BOX_KEYS else np.array(stored[key], np.float64)
         # Under `absent`, pysot writes 1 where the target is present and others write 0. It is present in frame 1.
-        missing = flags != (1 if key == "exist" else flags[0])
-        absent = missing if absent is None else absent | missing
-    return Truth(boxes, absent, tuple(name for name in stored.get("attr") or () if isinstance(name, str)))
+        return 1 - values if key == "absent" and "gt_rect" in stored and values.flat[0] == 1 else values
+
+    return read_keyed(file, list(stored), load, notes)
 
 
-def _boxes(file: Entry, rows: list[Any]) -> Boxes:
+def _matrix(file: Entry, rows: list[Any]) -> NDArray[np.float64]:
     """Anti-UAV writes [] or [0] for a frame with no box."""
     width = max((len(row) for row in rows if isinstance(row, list)), default=4)
     filled = [(_NO_BOX * 2)[: max(width, 4)] if row in (None, [], [0]) else row for row in rows]
     for frame, row in enumerate(filled, 1):
         if not isinstance(row, list) or len(row) != len(filled[0]):
             raise InputError(f"{file.path}: frame {frame} of its JSON is {str(row)[:40]}, not a box like the others")
-    return as_boxes(file, np.array(filled, np.float64))
+    return np.array(filled, np.float64)

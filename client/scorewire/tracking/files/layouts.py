@@ -11,16 +11,19 @@ from itertools import chain
 
 from scorewire.errors import InputError
 from scorewire.files.entries import Entry, folder_of, natural_key, some
-from scorewire.tracking.files.benchmarks import known
+from scorewire.tracking.files.benchmarks import OTHER_ABSENT, OTHER_ATTRIBUTES, OTHER_TEXT, known
 from scorewire.tracking.files.boxes import RARER_SUFFIXES, TEXT_SUFFIXES, USUAL_SUFFIXES, BoxReader
 from scorewire.tracking.files.columns import MANY_OBJECTS
 from scorewire.tracking.files.json_files import read_json_truth
-from scorewire.tracking.files.names import SequenceNames, prefix_of, without_suffix
+from scorewire.tracking.files.names import SequenceNames, prefix_of, without_mark
 from scorewire.tracking.files.notes import Notes
 from scorewire.tracking.sequences import Truth
 
-_FLAG_PLACES = [place for kind in ("absent", "cover", "image_size", "attributes") for place in known(kind)]
-FLAG_FOLDERS = {place.partition("/")[0] for place in _FLAG_PLACES if "/" in place}
+_USUAL_PLACES = [place for kind in ("absent", "cover", "image_size", "attributes") for place in known(kind)]
+_FLAG_PLACES = list(dict.fromkeys([*_USUAL_PLACES, *OTHER_ABSENT, *OTHER_ATTRIBUTES]))
+_SIDE_PLACES = {*_FLAG_PLACES, *OTHER_TEXT}
+FLAG_FOLDERS = {place.partition("/")[0] for place in _SIDE_PLACES if "/" in place}
+_SIDE_ENDINGS = tuple(place.removeprefix("{}") for place in _SIDE_PLACES if place.startswith("{}"))
 _BOX_NAMES, _BOX_FOLDERS = (*known("boxes"), "gt"), known("box_folder")
 _SECOND_TARGET = re.compile(r"(groundtruth(?:_rect)?)[._-]([0-9]+)")
 _MANY_OBJECTS_MARKS = {"seqinfo.ini", "seqmaps", "label_02"}
@@ -61,7 +64,7 @@ def find_truth(roots: Sequence[Entry], notes: Notes) -> dict[str, TruthFiles]:
                 f"{first.boxes.path} and {files.boxes.path} are both the truth of {first.name}; "
                 "name one, or a pattern that matches one file for each sequence"
             )
-    _find_flags(list(by_name.values()))
+    _find_flags(list(by_name.values()), notes)
     return {name: by_name[name] for name in sorted(by_name, key=natural_key)}
 
 
@@ -81,13 +84,15 @@ def _in_root(root: Entry, notes: Notes) -> list[TruthFiles]:
     places = {files.is_flat and files.folder.name: (files.folder if files.is_flat else files.boxes) for files in found}
     if len(places) > 1:
         paths = some(place.path for place in places.values())
-        raise InputError(f"{root.path}: holds boxes in several places ({paths}); name the truth's")
+        raise InputError(
+            f"{root.path}: holds boxes in several places ({paths}); name the truth's, or a pattern of its files"
+        )
     return found
 
 
 def _search(folder: Entry, parent: Entry, depth: int, notes: Notes) -> list[TruthFiles]:
     children = folder.children()
-    folders = [entry for entry in children if entry.is_folder and entry.name.lower() not in FLAG_FOLDERS]
+    folders = [entry for entry in children if entry.is_folder and not _is_side_folder(entry)]
     if any(entry.name.lower() in _MANY_OBJECTS_MARKS for entry in children):
         raise InputError(f"{folder.path}: is laid out as the truth of many objects, {MANY_OBJECTS}")
     for entry in folders:
@@ -100,10 +105,27 @@ def _search(folder: Entry, parent: Entry, depth: int, notes: Notes) -> list[Trut
         return [_in_own_folder(file, folder, parent) for file in _choose(named, notes)]
     below = [found for entry in folders if depth for found in _search(entry, folder, depth - 1, notes)]
     in_own_folders = [found for found in _name_after_folders(below) if not found.is_flat]
-    files = usual or ([] if below else rarer)
+    files = _without_side_files(usual, is_root=depth == _DEEPEST) or ([] if below else rarer)
     if files and len(files) <= len(in_own_folders):  # Beside sequence folders, text files are lists of names.
         return in_own_folders
     return [_in_flat_folder(file, folder, parent) for file in files] or below
+
+
+def _is_side_folder(folder: Entry) -> bool:
+    """A sequence may happen to be called `language`, and then has its box file."""
+    return folder.name.lower() in FLAG_FOLDERS and not any(_box_name(folder, file) for file in folder.children())
+
+
+def _without_side_files(files: list[Entry], is_root: bool) -> list[Entry]:
+    """Leave out `car_absent.txt` beside `car.txt`, and `absent.txt` beside the one box file of a sequence's folder."""
+    names = {without_mark(file.stem).lower() for file in files}
+
+    def follows_a_sequence(stem: str) -> bool:
+        return any(stem.endswith(ending) and stem.removesuffix(ending) in names for ending in _SIDE_ENDINGS)
+
+    files = [file for file in files if not follows_a_sequence(file.stem.lower())]
+    boxes = [file for file in files if file.stem.lower() not in _SIDE_PLACES]
+    return boxes if len(boxes) == 1 and not is_root else files
 
 
 def _is_one_sequence(named: list[tuple[str, Entry]], files: list[Entry], is_root: bool) -> bool:
@@ -111,7 +133,7 @@ def _is_one_sequence(named: list[tuple[str, Entry]], files: list[Entry], is_root
     if any(name.startswith("groundtruth") or name.endswith("_label") for name, _ in named):
         return True
     if any("{}" in name for name, _ in named):
-        return sum(without_suffix(file.stem) != file.stem for file in files) == 1
+        return sum(without_mark(file.stem) != file.stem for file in files) == 1
     return len(files) - len(named) <= (0 if is_root else _MOST_SIDE_FILES)
 
 
@@ -146,7 +168,7 @@ def _in_own_folder(boxes: Entry, folder: Entry, parent: Entry) -> TruthFiles:
 
 
 def _in_flat_folder(boxes: Entry, folder: Entry, parent: Entry) -> TruthFiles:
-    return TruthFiles(without_suffix(boxes.stem), boxes, folder, parent, is_flat=True)
+    return TruthFiles(without_mark(boxes.stem), boxes, folder, parent, is_flat=True)
 
 
 def _name_after_folders(found: list[TruthFiles]) -> list[TruthFiles]:
@@ -160,13 +182,12 @@ def _name_after_folders(found: list[TruthFiles]) -> list[TruthFiles]:
 
 
 def _open_json(files: TruthFiles) -> list[TruthFiles]:
-    if files.boxes.suffix != ".json":
+    if files.boxes.suffix != ".json" or not (stored := read_json_truth(files.boxes)):
         return [files]
-    stored = read_json_truth(files.boxes)
     return [replace(files, name=name or files.name, stored=truth, flags={}) for name, truth in stored.items()]
 
 
-def _find_flags(found: list[TruthFiles]) -> None:
+def _find_flags(found: list[TruthFiles], notes: Notes) -> None:
     names = SequenceNames(files.name for files in found)
 
     @cache
@@ -183,18 +204,33 @@ def _find_flags(found: list[TruthFiles]) -> None:
                     matched[name] = file
         return matched
 
-    for place in _FLAG_PLACES:
-        folder_name, in_folder, ending = place.partition("/{}")
-        for files in found:
-            file = None
-            if in_folder:
-                inner = by_name(files.folder).get(folder_name)
-                folder = inner or by_name(files.parent).get(folder_name)
-                if folder and folder.is_folder:
-                    file = by_sequence(folder, ending).get(files.name)
-                    if not file and place in known("absent") and (inner or by_sequence(folder, ending)):
-                        files.lacks = folder
-            elif not files.is_flat:
-                file = by_name(files.folder).get(place.format(files.name.removeprefix(prefix_of(files.name)).lower()))
-            if file:
+    @cache
+    def flag_folders(folder: Entry, parent: Entry) -> dict[str, Entry]:
+        near = {**by_name(parent), **by_name(folder)}
+        return {name: near[name] for name in FLAG_FOLDERS & near.keys() if near[name].is_folder}
+
+    @cache
+    def is_of_this_truth(folder: Entry) -> bool:
+        endings = (ending for _, name, ending in places if name == folder.name.lower())
+        return any(by_sequence(folder, ending) for ending in endings)
+
+    places = [(place, *place.split("/{}")) for place in _FLAG_PLACES if "/" in place]
+    beside = [place for place in _FLAG_PLACES if "/" not in place]
+    for files in found:
+        own_name = files.name.removeprefix(prefix_of(files.name)).lower()
+        for place in beside:
+            file = by_name(files.folder).get(place.replace("{}", own_name))
+            if file and not file.is_folder and file is not files.boxes and ("{}" in place or not files.is_flat):
                 files.flags[place] = file
+        for folder_name, folder in flag_folders(files.folder, files.parent).items():
+            inside = {
+                place: file
+                for place, name, ending in places
+                if name == folder_name and (file := by_sequence(folder, ending).get(files.name))
+            }
+            files.flags.update(inside)
+            if not inside and folder_name in OTHER_ABSENT:
+                if folder_name in by_name(files.folder) or is_of_this_truth(folder):
+                    files.lacks = folder
+                else:
+                    notes.add("Found no file that is named after a sequence of the truth in", folder.path)

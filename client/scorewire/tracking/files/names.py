@@ -2,13 +2,16 @@
 
 from __future__ import annotations
 
+import re
+import unicodedata
 from collections.abc import Iterable
 from functools import cached_property
 
 from scorewire.tracking.files.benchmarks import known
 from scorewire.tracking.sequences import Names, sequence_key
 
-_PREFIXES, _SUFFIXES = known("prefix"), known("suffix")
+_PREFIXES = known("prefix")
+_TRUTH_MARK = re.compile(r"^gt_(?=.)|(?<=.)[-_.](gt|ground_?truth(_rect)?)$", re.I)
 
 
 def prefix_of(name: str) -> str:
@@ -17,8 +20,9 @@ def prefix_of(name: str) -> str:
     return next((prefix for prefix in _PREFIXES if start.startswith(prefix)), "")
 
 
-def without_suffix(name: str, suffixes: Iterable[str] = _SUFFIXES) -> str:
-    return next((name[: -len(suffix)] for suffix in suffixes if name.lower().endswith(suffix)), "") or name
+def without_mark(name: str) -> str:
+    """The sequence's name in that of its truth, such as UAVDT's `S0101_gt`."""
+    return _TRUTH_MARK.sub("", name)
 
 
 class SequenceNames:
@@ -26,7 +30,7 @@ class SequenceNames:
 
     def __init__(self, names: Iterable[str], suffixes: Iterable[str] = ()) -> None:
         self.names = list(names)
-        self._spelt, self._suffixes = Names(self.names), (*_SUFFIXES, *suffixes)
+        self._spelt, self._suffixes = Names(self.names), tuple(suffixes)
 
     def find(self, name: str) -> str | None:
         if found := self._spelt.find(name):
@@ -36,7 +40,10 @@ class SequenceNames:
         return fitting[0] if len(fitting) == 1 else None
 
     def _bare_key(self, name: str) -> str:
-        return sequence_key(without_suffix(name[len(prefix_of(name)) :], self._suffixes))
+        bare = without_mark(name[len(prefix_of(name)) :]).lower()
+        for suffix in self._suffixes:
+            bare = bare.removesuffix(suffix)
+        return sequence_key(unicodedata.normalize("NFC", bare))  # macOS stores an accent apart from its letter.
 
     @cached_property
     def _by_bare_key(self) -> dict[str, list[str]]:

@@ -14,15 +14,16 @@ from numpy.typing import NDArray
 
 from scorewire.errors import InputError
 from scorewire.files.entries import Entry
-from scorewire.tracking.files.benchmarks import Benchmark, known, recognise
+from scorewire.tracking.files.benchmarks import OTHER_ABSENT, OTHER_ATTRIBUTES, Benchmark, known, recognise
 from scorewire.tracking.files.boxes import BoxReader
 from scorewire.tracking.files.flags import read_attributes, read_flags, read_image_size
 from scorewire.tracking.files.layouts import TruthFiles
-from scorewire.tracking.files.names import without_suffix
+from scorewire.tracking.files.names import without_mark
 from scorewire.tracking.files.notes import Notes
 from scorewire.tracking.sequences import Truth
 
-_ABSENT, _COVER, _IMAGE_SIZE, _ATTRIBUTES = map(known, ("absent", "cover", "image_size", "attributes"))
+_ABSENT, _COVER, _IMAGE_SIZE = map(known, ("absent", "cover", "image_size"))
+_ATTRIBUTES = (*known("attributes"), *OTHER_ATTRIBUTES)
 _NFS_STEP = 8  # 240 frames a second against 30.
 
 
@@ -31,7 +32,7 @@ def identify(names: Sequence[str], found: Sequence[TruthFiles]) -> Benchmark | N
     first = next(filter(None, (_file_in(files, _ATTRIBUTES) for files in found)), None)
     flags = read_attributes(first) if first else None
     if first and len(found) == 1 and found[0].is_flat:  # One name says little, but its neighbours say more.
-        names = [without_suffix(one.stem) for one in found[0].folder.children() if one.suffix == found[0].boxes.suffix]
+        names = [without_mark(one.stem) for one in found[0].folder.children() if one.suffix == found[0].boxes.suffix]
     return recognise(names, len(flags) if isinstance(flags, list) else 0)
 
 
@@ -46,7 +47,7 @@ def read_truth(
     contents = iter(reader.start([files.boxes for files in found if files.stored is None]))
     # The small files are read while another thread parses the boxes.
     attributes = _attributes(found, benchmark, attribute_names, notes)
-    flags = [_absent_flags(files) for files in found]
+    flags = [_absent_flags(files, notes) for files in found]
     truths = {}
     for files, names, own_flags in zip(found, attributes, flags):
         if files.stored:
@@ -96,14 +97,24 @@ def _attributes(
     return attributes
 
 
-def _absent_flags(files: TruthFiles) -> list[tuple[Entry, NDArray[np.bool_]]]:
+def _absent_flags(files: TruthFiles, notes: Notes) -> list[tuple[Entry, NDArray[np.bool_]]]:
     if files.lacks:
         raise InputError(f"{files.lacks.path}: has no file for {files.name}")
-    return [
+    usual = [
         (file, read_flags(file) if place in _ABSENT else ~read_flags(file, levels=True))
         for place, file in files.flags.items()
         if place in _ABSENT or place in _COVER
     ]
+    return usual or [(file, _either_way(file, notes)) for place, file in files.flags.items() if place in OTHER_ABSENT]
+
+
+def _either_way(file: Entry, notes: Notes) -> NDArray[np.bool_]:
+    """No toolkit says what a 1 means in these files, and some write it where the target is present."""
+    flags = read_flags(file)
+    if not flags[0] or flags.mean() <= 0.5:
+        return flags
+    notes.add("Took 1 for present, as the first frame and most others have it, in", file.path)
+    return ~flags
 
 
 def _fit(file: Entry, flags: NDArray[np.bool_], files: TruthFiles, frames: int, notes: Notes) -> NDArray[np.bool_]:
