@@ -178,7 +178,8 @@ class StoredRun(View, message="Run"):
         if self._get is None:
             raise errors.InputError(f"this run has no curves or details: pass client.runs.get({self.name!r})")
         last = max(self.steps, key=lambda step: (not step.superseded, step.step))
-        return self._get(f"{self.author}/{self.name}", last.step, dataset=last.dataset)
+        is_on_one = all(step.dataset == last.dataset for step in self.steps)
+        return self._get(f"{self.author}/{self.name}", last.step, dataset=last.dataset if is_on_one else None)
 
 
 class RunDetails(View, message="GetRunResponse"):

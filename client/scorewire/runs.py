@@ -50,14 +50,19 @@ class Runs(Connected):
         step : int, optional
             The step whose result to fetch. By default it is the last, which after a rerun is the rerun's last.
         dataset : str, optional
-            For a run on several data sets, the one whose step to fetch.
+            For a run on several data sets, the one that is meant. Its steps on the others are then left out.
         """
         request = pb.GetRunRequest(
             run=values.text("run", run),
             step=None if step is None else values.whole("step", step),
             dataset=None if dataset is None else values.text("dataset", dataset),
         )
-        return RunDetails(self._calls.unary("GetRun", request, large=True))
+        details = self._calls.unary("GetRun", request, large=True)
+        if dataset is not None:
+            meant = [each for each in details.run.steps if each.dataset == dataset]
+            del details.run.steps[:]
+            details.run.steps.extend(meant)
+        return RunDetails(details)
 
     def remove(self, run: str) -> None:
         """Remove a run with all its steps, as its author or an administrator."""

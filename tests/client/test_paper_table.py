@@ -164,4 +164,6 @@ def test_a_dict_names_methods_whatever_their_tags_and_takes_lists(embedded):
     given = {"λ=1": [tracked(embedded, height, method="old") for height in (8, 6)], "Δ": tracked(embedded, 5)}
     table = scorewire.table(given, figures="mean_overlap", digits=2)
     assert body(table) == ["| λ=1 | **0.70 ± 0.14** |", "| Δ | <u>0.50</u> |"]
+    with pytest.raises(InputError, match="a name must be text"):
+        scorewire.table({16: given["Δ"]})
     assert r"$\lambda$=1 &" in table.render("latex") and table.render("latex").isascii()

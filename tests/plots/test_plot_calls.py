@@ -159,6 +159,6 @@ def test_a_sealed_run_gives_its_steps_and_no_curve(team_server):
         member.tracking(predicted=TRACKERS["KCF"], dataset="challenge", record="mine")
         drawn = texts(member, member.runs.get("mine"))
         assert list(drawn) == ["steps"] and drawn["steps"][-2:] == ["challenge", "mine"]
-        with pytest.raises(InputError, match="cannot draw success"):
+        with pytest.raises(InputError, match="sealed data set has only headline figures"):
             member.plot(member.runs.get("mine"), kinds="success")
         assert "success" in texts(admin, admin.runs.get("mine"))

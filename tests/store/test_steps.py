@@ -89,3 +89,15 @@ def test_several_trackers_are_recorded_together_or_not_at_all(keeper):
     assert [run.name for run in keeper.runs.list()] == ["all/b"]
     keeper.tracking(trackers=trackers, dataset="d", record="all", replace=True)
     assert [run.name for run in keeper.runs.leaderboard("d").rankings[0].runs] == ["all/b", "all/a"]
+
+
+def test_naming_a_data_set_leaves_the_others_out_of_plots(tmp_path):
+    with scorewire.connect(data_dir=tmp_path) as client:
+        for name, height in (("tall", 20), ("flat", 5)):
+            client.datasets.add_tracking(name, truth=[[0, 0, 10, height]], protocol="plain")
+            for step in (1, 2):
+                client.tracking(predicted=[[0, 0, 10, 5 * step]], dataset=name, record="run", step=step)
+        assert [step.dataset for step in client.runs.get("run", dataset="flat").run.steps] == ["flat", "flat"]
+        one = [client.runs.get("run", dataset="flat"), client.runs.leaderboard("flat").rankings[0].runs]
+        both = [client.runs.get("run"), client.runs.list()]
+        assert [len(client.plot(each, kinds="steps", format="svg")) for each in (*one, *both)] == [1, 1, 2, 2]

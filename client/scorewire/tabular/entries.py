@@ -30,7 +30,11 @@ class Entry(NamedTuple):
 
 
 def entries_of(given: Sources) -> list[Entry]:
-    groups = given.items() if isinstance(given, Mapping) else [(None, given)]
+    groups = (
+        {values.text("a name", key): given[key] for key in given}.items()
+        if isinstance(given, Mapping)
+        else [(None, given)]
+    )
     named = [(name, item) for name, group in groups for item in values.listed(group)]
     found = [entry for number, (name, item) in enumerate(named, 1) for entry in _entries(item, name, number)]
     if not found:
