@@ -44,9 +44,14 @@ def test_reflection_and_health(typed):
 
 
 def test_retrieval(typed):
-    result = json.loads(typed("/EvaluateRetrieval"))["result"]
+    result = json.loads(typed("query_codes"))["result"]
     assert result["map"] == pytest.approx(5 / 6)
     assert result["pr_by_rank"]["precision"] == pytest.approx([1, 1 / 2, 2 / 3])
+
+
+def test_embeddings_and_many_objects(typed):
+    assert json.loads(typed("query_embeddings"))["result"]["mrr"] == 0.5
+    assert json.loads(typed("/EvaluateMot"))["result"]["trackers"][0]["mota"] == 0.5
 
 
 def test_streamed_tracking(typed):
@@ -66,5 +71,5 @@ def test_the_flags_for_a_server_with_tls_and_tokens(typed, tmp_path):
     flags = re.search(r"`(-cacert .*?)`", PAGE)[1]
     with Server("--data-dir", tmp_path, token=ADMIN_TOKEN) as team:
         access = {"SCOREWIRE_CA": tmp_path / "tls/cert.pem", "SCOREWIRE_TOKEN": ADMIN_TOKEN}
-        output = typed("/EvaluateRetrieval", team.address, flags, **access)
+        output = typed("query_codes", team.address, flags, **access)
     assert json.loads(output)["result"]["map"] == pytest.approx(5 / 6)

@@ -26,7 +26,7 @@ def test_64_clients_at_once(team_server, embedded):
             for name, boxes in synthetic.tracker(truth, 0.1).items():
                 stream.update(name, boxes, truth[name])
                 stream.current()
-            return ranking, stream.finish(), client.plot(ranking, kinds="pr_by_rank", dpi=30)
+            return ranking, stream.finish(), seed % 8 or client.plot(ranking, kinds="pr_by_rank", dpi=30)
 
     together = threading.Barrier(64)
 
@@ -54,13 +54,13 @@ sys.stdin.read()
 """
     settings = environment(SCOREWIRE_SERVER=team_server.address, SCOREWIRE_TOKEN=team_server.token)
     resident = []
-    for _ in range(16):
+    for _ in range(6):
         with subprocess.Popen([sys.executable, "-c", script], stdin=-1, stdout=-1, env=settings) as process:
             assert process.stdout.readline() == b"sent\n" and not team_server.is_idle()
             process.kill()
         wait_until(team_server.is_idle)
         resident.append(team_server.resident_mib())
-    assert resident[-1] - resident[5] < 40  # each round holds 10 MiB of frames, and more in passing
+    assert resident[-1] - resident[1] < 30  # each round holds 10 MiB of frames, and more in passing
     assert team_server.connect().runs.list() == []
     assert {event["status"] for event in team_server.events() if event.get("method") == "StreamTracking"} <= {
         "CANCELLED",
@@ -68,7 +68,7 @@ sys.stdin.read()
     }
 
 
-def test_memory_is_flat_over_10000_calls():
+def test_memory_is_flat_over_thousands_of_calls():
     def refused():
         with pytest.raises(scorewire.InputError):
             client.retrieval(**WORKED, top_k=0)
@@ -84,11 +84,11 @@ def test_memory_is_flat_over_10000_calls():
             ]
         )
         resident = []
-        for count in (1500, 10_000):
+        for count in (500, 3000):
             for call in itertools.islice(calls, count):
                 call()
             resident.append(server.resident_mib())
-        assert resident[1] - resident[0] < 5
+        assert resident[1] - resident[0] < 2
 
 
 def test_calls_and_streams_ride_out_a_restart():

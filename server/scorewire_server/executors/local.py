@@ -2,7 +2,7 @@
 
 from collections import deque
 from collections.abc import Callable, Generator
-from concurrent.futures import Future
+from concurrent.futures import Future, wait
 
 from scorewire_server.executors.threads import Threads
 from scorewire_server.executors.work import Output, Work
@@ -36,8 +36,7 @@ class LocalExecutor:
                 yield queued.popleft().result()
                 check()
         finally:
-            for future in queued:
-                future.cancel()
+            wait([future for future in queued if not future.cancel()])  # until then their memory is in use
 
     def close(self) -> None:
         self._pool.shutdown()

@@ -1,6 +1,7 @@
 """A pool of threads for work that something else waits for."""
 
 import threading
+import weakref
 from collections.abc import Callable
 from concurrent.futures import Future
 from functools import partial
@@ -8,30 +9,30 @@ from queue import SimpleQueue
 from typing import Any, TypeVar
 
 _Result = TypeVar("_Result")
+_Tasks = SimpleQueue[Callable[[], None] | None]
 
 
 class Threads:
     """Unlike ThreadPoolExecutor, it still takes work while the interpreter waits for a submitted job before exiting."""
 
     def __init__(self, count: int, name: str) -> None:
-        self._count = count
-        self._queue: SimpleQueue[Callable[[], None] | None] = SimpleQueue()
+        self._queue: _Tasks = SimpleQueue()
         for _ in range(count):
-            threading.Thread(target=self._serve, name=name, daemon=True).start()
+            threading.Thread(target=_serve, args=[self._queue], name=name, daemon=True).start()
+        self.shutdown = weakref.finalize(self, self._queue.put, None)  # also for a client that is never closed
+        self.shutdown.atexit = False
 
     def submit(self, work: Callable[..., _Result], *arguments: Any) -> Future[_Result]:
         future: Future[_Result] = Future()
         self._queue.put(partial(_settle, future, work, arguments))
         return future
 
-    def _serve(self) -> None:
-        while task := self._queue.get():
-            task()
-            del task  # it holds a job's arrays
 
-    def shutdown(self) -> None:
-        for _ in range(self._count):
-            self._queue.put(None)
+def _serve(queue: _Tasks) -> None:
+    while task := queue.get():
+        task()
+        del task  # it holds a job's arrays
+    queue.put(None)  # for the next thread
 
 
 def _settle(future: Future[_Result], work: Callable[..., _Result], arguments: tuple[Any, ...]) -> None:

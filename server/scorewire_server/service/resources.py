@@ -82,7 +82,7 @@ class Resources:
             return self._store
 
     def run(self, work: Work[Output], call: Call) -> Generator[Output, None, None]:
-        if self.cluster and work.seconds >= self.config.cluster_from_seconds:
+        if self.cluster and work.seconds > self.config.cluster_from_seconds:
             call.reserve(2 * work.shared_bytes)
             return self.cluster.run(work, call)
         if self._local is None:

@@ -36,6 +36,7 @@ class _Party:
     accounts: list[Account] = field(default_factory=list)
     held: int = 0
     in_small_calls: int = 0
+    in_ended_calls: int = 0
     inbound: int = 0
     leader: Account | None = None
     is_barred_from_reading: bool = False
@@ -131,6 +132,7 @@ class MemoryBudget:
             party.held += account.held
             party.inbound += account.inbound
             party.in_small_calls += account.held if account.held <= self._small_bytes else 0
+            party.in_ended_calls += account.held if account.has_ended else 0
             claim = self._claims.get(account)
             can_work = account.held or (claim and not claim.is_inbound)
             is_active = not (account.has_ended or account.is_queued or account.has_rested(_IDLE_SECONDS))
@@ -161,6 +163,8 @@ class MemoryBudget:
                     party.is_barred_from_reading = True
                     continue
                 party.inbound += claim.size
+            elif party.in_ended_calls > self.limit // 8:  # answers that it does not read cannot be taken back
+                continue
             elif self._is_small(claim, party):
                 party.in_small_calls += claim.size
                 party.held += claim.size
@@ -224,11 +228,13 @@ class MemoryBudget:
             return
         own, share = parties[claim.account.party], self.limit // len(parties)
         rest = 0 if own.held + claim.size <= share else _LOAN_SECONDS
-        missing = self.used + claim.size - self.limit - sum(each.held for each in self._accounts if each.has_ended)
+        leaving = sum(each.held for each in self._accounts if each.has_ended and not each.has_rested(_IDLE_SECONDS))
+        missing = self.used - leaving + claim.size - self.limit
         for party in parties.values():
             kept = sum(account.held for account in party.accounts if not account.has_ended)
             for account in sorted(party.accounts, key=lambda each: -each.held):
-                if party is not own and missing > 0 and kept > share and account.has_rested(rest):
+                is_resting = account.has_rested(rest) and not account.has_ended
+                if party is not own and missing > 0 and kept > share and is_resting:
                     account.interrupt(GaveWay())
                     kept, missing = kept - account.held, missing - account.held
         idle = sum(account.held for account in own.accounts if account.has_rested(PATIENCE_SECONDS))

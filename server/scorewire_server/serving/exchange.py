@@ -136,7 +136,10 @@ class Exchange:
                 self._shared.budget.set(self.account, held=0, inbound=len(data))
 
         body = await self.run(answer)
-        self.hold(len(data) + 2 * len(body))
+        budget, size = self._shared.budget, 2 * len(body)
+        if size > max(self.account.held, 2 * LINGERING_BYTES) and budget.used > budget.limit:
+            raise GaveWay
+        self.hold(size + len(data))
         return body
 
     def claim_message(self, size: int) -> None:
@@ -173,6 +176,7 @@ class Exchange:
         pending = [asyncio.wrap_future(each) for each in self._unfinished if not each.done()]
         self._unfinished, self._task = [], None
         if pending:
+            self.account.resting_since = time.monotonic()
             asyncio.gather(*pending, return_exceptions=True).add_done_callback(lambda _: free())
         else:
             free()
