@@ -1,5 +1,6 @@
 """Retrieval on a real Dask scheduler and real workers."""
 
+import numpy as np
 import pytest
 from pytest import approx
 
@@ -38,6 +39,16 @@ def test_figures_equal_the_local_ones_and_small_jobs_stay_local(cluster, scaled,
         "leave_one_out": True,
     }
     assert scaled.retrieval(**pairs, ties="worst") == embedded.retrieval(**pairs, ties="worst")
+
+
+def test_embeddings_and_scores(cluster, embedded):
+    random = np.random.default_rng(0)
+    labels = {"query_labels": random.integers(9, size=700), "gallery_labels": random.integers(9, size=5001)}
+    queries, gallery = (random.random((len(each), 33), np.float32) + each[:, None] % 3 for each in labels.values())
+    with Server("--scheduler", cluster.address, "--cluster-from", 0) as server, server.connect() as client:
+        for job in ({"query_embeddings": queries, "gallery_embeddings": gallery}, {"scores": queries @ gallery.T}):
+            assert client.retrieval(**job, **labels).map == approx(embedded.retrieval(**job, **labels).map)
+    assert any(done for _, done in cluster.transfers_and_tasks())
 
 
 @pytest.mark.parametrize("victim", [0, 1])

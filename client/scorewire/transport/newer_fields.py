@@ -17,17 +17,17 @@ _KNOWN = {
     "Sequence": 7,
     "Step": 8,
     "PlotRequest": 10,
-    "FrameBatch": 13,
     "TrackingOptions": 13,
     "RetrievalOptions": 18,
 }
 _HARMLESS = {
     *("RetrievalOptions.request_id", "TrackingOptions.request_id", "TrackingOptions.running_changes"),
-    *("TrackingOptions.trust_formats", "Sequence.has_flags", "FrameBatch.has_flags", "Frames.benchmark"),
+    *("TrackingOptions.trust_formats", "Sequence.has_flags", "Frames.benchmark"),
     *("Run.trend", "Step.summary", "Step.sealed"),
 }
 # A result that is sent back may hold more figures than 0.1 knows, but not these, which change what the others mean.
 _IN_RESULTS = {"dims", "reverse", "weight"}
+_NOT_ENTERED = {"summaries", "trackers", "batches"}  # they are long, and hold nothing new that matters
 
 
 def first_in(message: Any) -> str | None:
@@ -41,7 +41,7 @@ def first_in(message: Any) -> str | None:
             if f"{name}.{field.name}" not in _HARMLESS and not _is_implied(message, field.name):
                 return str(field.name)
             continue
-        if field.message_type and not hasattr(value, "keys") and field.name not in ("summaries", "trackers"):
+        if field.message_type and not hasattr(value, "keys") and field.name not in _NOT_ENTERED:
             for part in value if hasattr(value, "extend") else [value]:
                 if found := first_in(part):
                     return found

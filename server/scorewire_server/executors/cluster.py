@@ -13,6 +13,7 @@ from pathlib import Path
 from typing import Any
 
 import distributed
+import numpy as np
 
 from scorewire_server.errors import NotConfigured, ServiceError, Unavailable
 from scorewire_server.executors.work import Output, Waiting, Work
@@ -92,7 +93,7 @@ class _Dispatch:
     def __init__(self, client: Any, work: Work[Any], scheduler: str) -> None:
         self._client, self._work, self._scheduler = client, work, scheduler
         count = len(work.blocks)
-        step = max(1, min(int(_TASK_SECONDS * count / work.seconds), _TASK_RESULT_BYTES // work.output_bytes))
+        step = max(1, min(int(_TASK_SECONDS * count / work.seconds), _TASK_RESULT_BYTES // max(1, work.output_bytes)))
         self._waiting = deque(_Task(work.blocks[start : start + step]) for start in range(0, count, step))
         self._queued: deque[_Task] = deque()
         self._shipped: Any = None
@@ -156,8 +157,14 @@ class _Dispatch:
 
 
 def _hold(shared: Any) -> Any:
-    """The same arrays under a key of one worker's own, which Dask will not drop as a spare copy."""
-    return shared
+    """The same arrays under a key of one worker's own, which Dask will not drop as a spare copy.
+
+    Dask may leave an array that it received at any address, and kernels need them aligned, so those are copied.
+    """
+    buffers: list[pickle.PickleBuffer] = []
+    outline = pickle.dumps(shared, protocol=5, buffer_callback=buffers.append)
+    contents = (np.frombuffer(buffer.raw(), np.uint8) for buffer in buffers)
+    return pickle.loads(outline, buffers=[each.copy() if each.ctypes.data % 8 else each for each in contents])
 
 
 class _Shipment:

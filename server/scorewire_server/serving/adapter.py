@@ -68,10 +68,7 @@ class Adapter:
                 code, trailer = grpc.StatusCode[refusal.status], _RETRY if isinstance(refusal, GaveWay) else _REFUSAL
                 details = str(refusal).encode()[:_DETAILS_BYTES].decode(errors="ignore")
                 refusal.__traceback__ = refusal.__context__ = None  # whose frames hold the call's data, in a cycle
-            context.set_code(code)
-            context.set_details(details)
-            context.set_trailing_metadata(trailer)
-            return b"" if method in UNARY else None
+            return await context.abort(code, details, trailer)
 
         if method in UNARY:
             return grpc.stream_unary_rpc_method_handler(serve)
