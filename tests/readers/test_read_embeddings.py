@@ -229,3 +229,15 @@ def test_a_files_own_ids_are_read_for_stored_truth():
     np.savez("a.npz", embeddings=np.eye(3), ids=["c", "a", "b"])
     assert read_retrieval(query_embeddings="a.npz", known_rows=(3, 3)).arrays["query_ids"].tolist() == ["c", "a", "b"]
     assert "query_ids" not in read_retrieval(query_embeddings="a.npz", known_rows=(3, 3), find_ids=False).arrays
+
+
+def test_distances_are_not_taken_for_scores():
+    np.savez("a.npz", distmat=np.eye(3))
+    with pytest.raises(InputError, match="holds distmat; give it as `distances`"):
+        read_retrieval(scores="a.npz")
+    assert "scores" in read_retrieval(scores="a.npz:distmat").arrays
+
+
+def test_json_lines_of_any_name():
+    Path("qrels").write_text('{"qid": "a", "docid": "x", "rel": 1}\n{"qid": "a", "docid": "y", "rel": 2}\n')
+    assert read_retrieval(qrels="qrels").arrays["qrels"] == {"a": {"x": 1, "y": 2}}

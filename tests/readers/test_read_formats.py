@@ -76,7 +76,7 @@ def test_a_format_under_any_name(tmp_path, form):
         archive.write(path, "out")
     stored = arrays.open_file(open_path(tmp_path / "a.zip").children()[0])
     (values,) = [load() for load in stored.values()] if isinstance(stored, dict) else [stored.numbers()]
-    np.testing.assert_array_equal(lazy.widened(values), VALUES)
+    np.testing.assert_array_equal(lazy.widened(np.asarray(values)), VALUES)
     path.write_bytes(path.read_bytes()[:-200])
     with pytest.raises(InputError, match=r"out\.txt"):
         read_array(path)

@@ -120,12 +120,12 @@ def decode(path: str, data: bytes) -> str:
 
 
 def read_json(file: Entry) -> Any:
-    """A JSON file's value. A .jsonl file is the list of its lines' values."""
+    """A JSON file's value. JSON Lines, under any name, are the list of their values."""
     import json
 
     text = decode(file.path, file.read())
     with reading(file.path, "JSON"):
-        if file.suffix == ".jsonl":
+        if file.suffix == ".jsonl" or re.match(r"\{.*\}\s*\n\{", text):
             return [json.loads(line) for line in text.split("\n") if line.strip()]
         return json.loads(text)
 

@@ -20,7 +20,9 @@ from scorewire.retrieval.files import cells, image_names
 from scorewire.retrieval.files.shard import MATRICES, TRUTH, VECTORS, Content, ItemNames, Shard, side_and_content
 
 HEADINGS = {
-    "labels": re.compile(r"(label|class|category)(s|es|ids?|names?|index|idx)?|categories|(p|person|vehicle)id"),
+    "labels": re.compile(
+        r"(label|class|category)(s|es|ids?|names?|index|idx)?|categories|(p|person|vehicle)id|identity"
+    ),
     "cameras": re.compile(r"cam(era)?(s|id)?"),
     "codes": re.compile(r"(hash|binary)?(codes?|bits)|hash|binary"),
     "embeddings": re.compile(r"(embedding|emb|feature|feat|vector)s?"),

@@ -66,6 +66,8 @@ class Sources:
             return named
         if key is None and len(stored) > 1:
             key = _key_for(stored, side, content) or _key_for(stored, "", content)
+        elif key is None and content in MATRICES:
+            _refuse_the_opposite(file, stored, content)
         return _from_key(file, stored, arrays.choose_key(file, stored, key), argument)
 
 
@@ -76,6 +78,13 @@ def _open(file: Entry, content: Content) -> Table | Loaders:
         if content == "labels" and file.head(1) and form_of(file) == "text" and _has_lists(data := file.read()):
             return parse_table(file.path, data, separators=";\t,")
         raise
+
+
+def _refuse_the_opposite(file: Entry, stored: Loaders, content: Content) -> None:
+    """Distances that are taken for scores would be ranked backwards."""
+    (opposite,) = (other for other in MATRICES if other != content)
+    if key := _key_for(stored, "", opposite):
+        raise InputError(f"{file.path}: holds {key}; give it as `{opposite}`, or insist with {file.path}:{key}")
 
 
 def _has_lists(data: bytes) -> bool:
