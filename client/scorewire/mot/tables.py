@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from typing import Literal
 
 from scorewire.codec.mot_figures import LABELS
+from scorewire.codec.sealed import decimals
 from scorewire.errors import InputError
 from scorewire.mot.result import MotResult, MotScores
 from scorewire.results import Results, whole
@@ -82,6 +83,7 @@ def _figures(caption: str, header: list[str], rows: list[tuple[MotResult, list[C
         [_definition(result) for result, *_ in rows],
         optional=[LABELS[name] for name in names if name not in _USUAL],
         fields={label: name for name, label in LABELS.items()},
+        decimals=decimals(result for result, *_ in rows),
     ).without_empty_columns()
 
 

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 from typing import Literal, NamedTuple, get_args
 
+from scorewire.codec.sealed import decimals
 from scorewire.codec.tracking_figures import LABELS, headlines
 from scorewire.errors import InputError, nearest
 from scorewire.results import Results, whole
@@ -126,6 +127,7 @@ def _summary(entries: list[_Entry]) -> Table:
         definitions,
         optional=[LABELS[figure] for figure in others if figure not in shown],
         fields={header: figure for figure, header in LABELS.items()},
+        decimals=decimals(entry.result for entry in entries),
     ).without_empty_columns()
 
 
