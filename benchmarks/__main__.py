@@ -4,7 +4,7 @@ import os
 import sys
 from pathlib import Path
 
-PARTS = ("retrieval", "variations", "tracking", "memory", "interfaces", "files", "cluster")
+PARTS = ("retrieval", "variations", "embeddings", "tracking", "mot", "memory", "interfaces", "files", "cluster")
 
 # Peers run one BLAS thread under each of their own, on the kernels that OpenBLAS picks for this CPU.
 os.environ.pop("OPENBLAS_CORETYPE", None)
