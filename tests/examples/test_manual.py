@@ -75,7 +75,7 @@ def test_the_examples_run(folder, page):
             done = subprocess.run(command, cwd=folder, env=settings, stdout=subprocess.PIPE, stderr=errors, text=True)
         assert done.returncode == 0, (folder / "errors").read_text()
         printed += done.stdout
-    assert re.search(r"\b0\.\d{4}", printed)
+    assert re.search("'KCF'" if page.endswith("files.md") else r"\b0\.\d{4}|max_memory", printed)
 
 
 def test_the_tutorial_prints_what_it_shows(tmp_path, monkeypatch):

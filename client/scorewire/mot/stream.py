@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-import threading
-import time
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from typing import Any
@@ -13,11 +11,11 @@ import numpy as np
 from scorewire import errors, values
 from scorewire.codec import tracks
 from scorewire.datasets import Dataset
-from scorewire.errors import CancelledError, InputError
+from scorewire.errors import InputError
 from scorewire.mot import request, rows
 from scorewire.mot.options import MotOptions, fill
 from scorewire.mot.result import MotResult
-from scorewire.results import received
+from scorewire.streaming import BufferedStream
 from scorewire.transport.base import Control, Transport
 from scorewire.transport.replay import ReplayingStream
 from scorewire.v1 import evaluation_pb2 as pb
@@ -25,7 +23,6 @@ from scorewire.v1 import evaluation_pb2 as pb
 REPLAY_BYTES = 256 << 20  # three million boxes with their truth
 
 _BUFFERED_ROWS = 25_000
-_BUFFERED_SECONDS = 2  # so that a slow tracker's stream is not idle, and its errors show soon
 
 
 @dataclass
@@ -37,8 +34,12 @@ class _Run:
     unsent: list[tracks.Columns] = field(default_factory=list)
 
 
-class MotStream:
-    """Made by `Client.mot_stream`. Leaving its `with` block before `finish` abandons it, and nothing is recorded."""
+class MotStream(BufferedStream[MotResult]):
+    """Scores frames of many objects as they come. `Client.mot_stream` makes it.
+
+    In running scores, later frames can still change which boxes HOTA matches. At `finish`, true boxes after a
+    sequence's last update are misses. Leaving its `with` block before `finish` abandons it, and records nothing.
+    """
 
     def __init__(
         self, transport: Transport, control: Control, options: MotOptions, stored: Dataset | None, replay_bytes: int
@@ -52,13 +53,8 @@ class MotStream:
         self._runs: dict[tuple[str, str], _Run] = {}
         self._waiting: dict[tuple[str, str], _Run] = {}
         self._finished: set[str] = set()
-        self._rows, self._flushed = 0, time.monotonic()
-        self._lock = threading.Lock()
-        self._result: MotResult | None = None
-        self._link = ReplayingStream(transport, "StreamMot", control, replay_bytes)
-        self._link.send([opening])
-        # A wrong option or address shows now, not after the tracker has run.
-        protocol = self.current().protocol or (stored.protocol if stored else "")
+        super().__init__(ReplayingStream(transport, "StreamMot", control, replay_bytes), opening, _BUFFERED_ROWS)
+        protocol = self._opened.protocol or (stored.protocol if stored else "")
         self._first_frame = 0 if protocol.startswith("kitti") else 1
 
     def add_sequence(self, sequence: str, truth: Any, *, length: int | None = None) -> None:
@@ -110,55 +106,24 @@ class MotStream:
             run.reached = run.reached if last is None else last
             run.unsent.append(columns)
             self._runs[key] = self._waiting[key] = run
-            self._rows += len(columns["ids"]) + 1
-            if self._rows >= _BUFFERED_ROWS or time.monotonic() - self._flushed > _BUFFERED_SECONDS:
-                self._flush()
+            self._count(len(columns["ids"]) + 1)
 
     def finish_sequence(self, sequence: str) -> None:
         """Say that no tracker has more frames for a sequence, which lets the server free its boxes. It is optional."""
         with self._lock:
             self._link.check()
             self._check_open(values.text("sequence", sequence))
-            self._check_complete({name for name, _ in self._runs} or [self._tracker], [sequence])
+            self._check_results({name for name, _ in self._runs} or [self._tracker], [sequence])
             self._flush()
             self._parts.finish_sequence(sequence)
             self._finished.add(sequence)
             self._flush()
 
-    def current(self) -> MotResult:
-        """Return the scores of the frames so far. Later frames can change which of them HOTA matches."""
-        with self._lock:
-            if self._result is not None:
-                return self._result
-            self._flush()
-            return MotResult(self._link.ask(pb.StreamMotRequest(running={}), last=False).running)
+    def _commit(self) -> Any:
+        return self._parts.commit
 
-    def finish(self) -> MotResult:
-        """Commit the stream, and return its final scores. True boxes after a sequence's last update are misses."""
-        with self._lock:
-            if self._result is None:
-                self._link.check()
-                self._check_complete({name for name, _ in self._runs}, self._options.sequences or self._lengths)
-                self._flush()
-                answer = self._link.ask(pb.StreamMotRequest(commit=self._parts.commit), last=True)
-                self._link.close(InputError("the stream is finished"))
-                self._result = MotResult(answer.result)
-                received(answer.result)
-            return self._result
-
-    def close(self) -> None:
-        """Abandon the stream, unless it is finished."""
-        self._link.close(CancelledError("the stream was closed before it was finished, so it has no result"))
-
-    def __enter__(self) -> MotStream:
-        return self
-
-    def __exit__(self, failure: object, *_: object) -> None:
-        self.close()
-        if failure is None and self._result is None and self._options.HasField("record"):
-            errors.warn(
-                f"the run {self._options.record.run!r} was not recorded: call finish() before leaving the stream"
-            )
+    def _check_complete(self) -> None:
+        self._check_results({name for name, _ in self._runs}, self._options.sequences or self._lengths)
 
     def _check_open(self, name: str) -> None:
         if name not in self._lengths:
@@ -169,18 +134,13 @@ class MotStream:
         if name in self._finished:
             raise InputError(f"{name} is finished")
 
-    def _check_complete(self, trackers: Iterable[str], sequences: Iterable[str]) -> None:
-        """The server would refuse the commit too, but that would end the stream and lose its frames."""
+    def _check_results(self, trackers: Iterable[str], sequences: Iterable[str]) -> None:
         for tracker in () if self._options.allow_incomplete else trackers:
             for name in sequences:
                 if (tracker, name) not in self._runs:
                     raise InputError(
                         f"{tracker} has no result for {name}; if it found nothing there, update it with `rows=[]`"
                     )
-
-    def _flush(self) -> None:
-        self._link.send(self._drain())
-        self._rows, self._flushed = 0, time.monotonic()
 
     def _drain(self) -> Iterator[pb.StreamMotRequest]:
         waiting, self._waiting = self._waiting, {}

@@ -2,10 +2,6 @@
 
 from __future__ import annotations
 
-import os
-import threading
-import time
-import weakref
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from typing import Any
@@ -13,8 +9,8 @@ from typing import Any
 import numpy as np
 
 from scorewire import values
-from scorewire.errors import CancelledError, InputError, warn
-from scorewire.results import received
+from scorewire.errors import InputError
+from scorewire.streaming import BufferedStream
 from scorewire.tracking import request as tracking
 from scorewire.tracking.options import TrackingOptions, fill
 from scorewire.tracking.result import TrackingResult
@@ -27,7 +23,6 @@ from scorewire.v1 import evaluation_pb2 as pb
 REPLAY_BYTES = 128 << 20  # two million frames with their truth
 
 _BUFFERED_FRAMES = 16_384
-_BUFFERED_SECONDS = 2  # so that a slow tracker's stream is not idle, and its errors show soon
 
 
 @dataclass
@@ -44,7 +39,7 @@ class _Buffer:
     seconds: bytearray = field(default_factory=bytearray)
 
 
-class TrackingStream:
+class TrackingStream(BufferedStream[TrackingResult]):
     """Scores frames as they come, and gives the result that one call would. `Client.tracking_stream` makes it.
 
     Leaving its `with` block before `finish` abandons it. Nothing is then recorded, and if it was to be, that warns.
@@ -85,14 +80,8 @@ class TrackingStream:
         self._runs: dict[tuple[Any, ...], _Buffer] = {}
         self._updated: set[str] = set()
         self._waiting: list[_Buffer] = []
-        self._frames, self._flushed = 0, time.monotonic()
-        self._lock = threading.Lock()
-        self._result: TrackingResult | None = None
-        self._running = RunningScores()
-        self._link = ReplayingStream(transport, "StreamTracking", control, replay_bytes)
-        self._link.send([opening])
-        self.current()  # a wrong option or address shows now, not after the tracker has run
-        self._abandon = weakref.finalize(self, _warn_unrecorded, opening.options.record.run, os.getpid())
+        self._running_scores = RunningScores()
+        super().__init__(ReplayingStream(transport, "StreamTracking", control, replay_bytes), opening, _BUFFERED_FRAMES)
 
     def add_sequence(
         self,
@@ -170,43 +159,13 @@ class TrackingStream:
                 buffer.truth += _float_bytes(truth)
                 buffer.absent += flags
                 buffer.has_flags |= absent is not None
-            self._frames += frames
-            if self._frames >= _BUFFERED_FRAMES or time.monotonic() - self._flushed > _BUFFERED_SECONDS:
-                self._flush()
+            self._count(frames)
 
-    def current(self) -> TrackingResult:
-        """Return the scores of the frames so far. It takes time only for the sequences that changed."""
-        with self._lock:
-            if self._result is not None:
-                return self._result
-            self._flush()
-            return self._running.result(self._link.ask(pb.StreamTrackingRequest(running={}), last=False).running)
+    def _running(self, message: Any) -> TrackingResult:
+        return self._running_scores.result(message)
 
-    def finish(self) -> TrackingResult:
-        """Commit the stream, and return its final scores."""
-        with self._lock:
-            if self._result is None:
-                self._abandon.detach()  # from here on, whatever keeps it from being recorded is raised
-                self._flush()
-                commit = pb.StreamTrackingRequest(commit=self._parts.commit())
-                answer = self._link.ask(commit, last=True).result
-                self._link.close(InputError("the stream is finished"))
-                self._result = TrackingResult(answer)  # kept even if a warning is raised as an error
-                received(answer)
-            return self._result
-
-    def close(self) -> None:
-        """Abandon the stream, unless it is finished."""
-        self._link.close(CancelledError("the stream was closed before it was finished, so it has no result"))
-        self._abandon()
-
-    def __enter__(self) -> TrackingStream:
-        return self
-
-    def __exit__(self, error_type: object, *_: object) -> None:
-        if error_type is not None:  # the error says enough
-            self._abandon.detach()
-        self.close()
+    def _commit(self) -> Any:
+        return self._parts.commit()
 
     def _held_name(self, sequence: str, brings_truth: bool) -> str | None:
         """An update that brings its truth is no other spelling of a held sequence, but may be its near twin."""
@@ -226,10 +185,6 @@ class TrackingStream:
         self._buffers[tracker, sequence, run] = buffer
         return buffer
 
-    def _flush(self) -> None:
-        self._link.send(self._drain())
-        self._frames, self._flushed = 0, time.monotonic()
-
     def _drain(self) -> Iterator[pb.StreamTrackingRequest]:
         waiting, self._waiting = self._waiting, []
         for buffer in waiting:
@@ -245,11 +200,6 @@ class TrackingStream:
             buffer.sent += len(predicted) // 4
             buffer.predicted, buffer.truth, buffer.absent, buffer.seconds = (bytearray() for _ in range(4))
         yield from self._parts.flush()
-
-
-def _warn_unrecorded(run: str, opener: int) -> None:
-    if run and opener == os.getpid():
-        warn(f"the run {run!r} was not recorded, because its stream was left without finish()")
 
 
 def _float_bytes(array: Any) -> bytes:
