@@ -63,7 +63,7 @@ def scored(client, job, curves=False):
 
 def compare(name, client, job, rivals, curves=False):
     """One row for each rival, which is a name with a function from a job to its queries' APs."""
-    ours, result = best(partial(scored, client, job, curves), 5, 4.0)
+    ours, result = best(partial(scored, client, job, curves), 5, 8.0)
     queries, sample, note = len(job["query_labels"]), job, ""
     figure = result.map_at_r if job.get("leave_one_out") else result.map
     if job.get("leave_one_out") and queries > PEER_QUERIES:
@@ -94,6 +94,7 @@ def main():
     at_r = {"faiss, the first R": peers.faiss_top_r} | {name: partial(peer, at_r=True) for name, peer in numpy.items()}
     random, sop = np.random.default_rng(0), leaving_one_out(60_502, 11_316)
     with Server() as server, server.connect() as remote, scorewire.connect() as client:
+        scored(client, market(64), curves=True)  # compiles the kernels
         for dims in (2048, 512):
             job = market(dims)
             compare(f"Market-1501, {dims:,} dims", client, job, product)

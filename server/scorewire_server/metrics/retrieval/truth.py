@@ -31,8 +31,8 @@ class _Index:
     """The gallery items that have each label."""
 
     def __init__(self, labels: NDArray[Any], items: Integers) -> None:
-        order = np.argsort(labels, kind="stable")
-        self._labels, self.items = labels[order], items[order]
+        keys = np.sort(pair_keys(labels, items))
+        self._labels, self.items = keys >> 32, keys & 0xFFFFFFFF
 
     def find(self, labels: NDArray[Any]) -> tuple[Integers, Integers]:
         """The first and the stop index in `items` for each label. A negative label has none."""
@@ -217,6 +217,24 @@ class Truth:
         owners, items, _ = _distinct(*map(np.concatenate, zip(*removed, strict=True)))
         lists = Lists(np.searchsorted(owners, np.arange(len(queries) + 1)), items)
         return Judged(queries, pairs.only(pairs.items != OUTSIDE), lists, tally)
+
+    def grades_of(self, queries: Integers, items: Integers) -> tuple[Grades, Flags]:
+        """For a row of gallery items for each query: their grades, and whether they are relevant. -1 is no item."""
+        if isinstance(self.relevance, Labels):
+            query, gallery = self.relevance.query[queries, None], self.relevance.gallery[items]
+            is_multi_hot = self.relevance.is_multi_hot
+            shared = (
+                np.bitwise_count(query & gallery).sum(axis=2) if is_multi_hot else (query == gallery) & (query >= 0)
+            )
+            grades = (shared * (items >= 0)).astype(np.uint16)
+            return grades, grades > 0
+        pairs = self.relevance.pairs(queries)
+        keys, wanted = pair_keys(pairs.owners, pairs.items), pair_keys(np.arange(len(queries))[:, None], items)
+        order = np.argsort(keys)
+        found = np.append(order, len(keys))[np.searchsorted(keys[order], wanted)]
+        is_judged = (np.append(keys, -2)[found] == wanted) & (items >= 0)
+        grades = np.append(pairs.grades, np.uint16(0))[found] * is_judged
+        return grades, is_judged & (grades >= self.min_grade)
 
     def _tally(self, pairs: Pairs, queries: int, graded: bool) -> Tally:
         if not graded:

@@ -188,6 +188,5 @@ def _finish(chunk: _Chunk, job: _Job) -> Part:
         scores_of = partial(_exact, vectors, targets.queries)
         part = part._replace(sample=tiles.sample_of(targets, grades, part.counted, scorer.truth, scores_of, shown))
     if scorer.settings.show_top:
-        judged = scorer.truth.judge(targets.queries, graded=True)
-        part = part._replace(top=tiles.top_of(first, judged, scorer.truth, shown))
+        part = part._replace(top=tiles.top_of(first, targets.queries, scorer.truth, shown))
     return part

@@ -59,8 +59,12 @@ def exact_scores(vectors: Vectors, queries: Integers, items: Integers, order: In
 
 
 @inlined
-def _ahead(scores: Floats, first: int, span: int, score: float) -> int:
-    """The index after those of some falling scores that are higher than a score."""
+def _ahead(scores: Floats, first: int, stop: int, score: float) -> int:
+    """The index after those of some falling scores that are higher than a score. It usually lies near the first."""
+    span = 3
+    while first + span < stop and scores[_at(first + span)] > score:
+        first, span = first + span, 4 * span
+    span = min(span, stop - first)
     while span > 0:
         half = (span + 1) >> 1
         first += half * (scores[_at(first + half - 1)] > score)
@@ -73,17 +77,19 @@ def _count_near(space: Space, targets: Targets, row: int, item: int, score: floa
     """Count an item with care. It has an estimated score, and surely ranks behind the targets before `index`."""
     query, stop, place = targets.queries[row], targets.starts[row + 1], space.places[item]
     slack = space.slack[query]
-    index = _ahead(targets.scores, index, stop - index, score + slack)
+    index = _ahead(targets.scores, index, stop, score + slack)
     if slack and index < stop and targets.scores[index] >= score - slack:
-        score = targets.scores[index] if targets.places[index] == place else _exact(space.vectors, query, item)
+        score = _exact(space.vectors, query, item)
         if score < targets.scores[index]:
-            index = _ahead(targets.scores, index, stop - index, score)
+            index = _ahead(targets.scores, index, stop, score)
     if index < stop and targets.scores[index] == score:
         group, span = index, 0 if targets.places[index] >= place else stop - index
         while span > 0:
             half = (span + 1) >> 1
             index += half * (targets.scores[index + half - 1] == score and targets.places[index + half - 1] < place)
             span -= half
+        if index < stop and targets.places[index] == place:
+            return
         counts.tied[group] += 1
         counts.tied_ahead[group] += index == group
     if index < stop:
@@ -148,6 +154,7 @@ def count(tile: NDArray[Any], start: int, space: Space, targets: Targets, counts
             continue
         # Equal steps from the highest target to the lowest, each with the number of targets that are surely higher.
         scores, between, last = targets.scores[first:stop], counts.between[first:stop], stop - first - 1
+        places, target_places = space.places[start:], targets.places[first:stop]
         steps = min(BUCKETS_PER_TARGET * last, 2 * size)
         highest, density = scores[0], steps / (scores[0] - scores[last])
         for bucket in range(steps + 2):
@@ -170,7 +177,8 @@ def count(tile: NDArray[Any], start: int, space: Space, targets: Targets, counts
             is_sure = scores[_at(index)] < score - slack
             between[_at(index)] += is_sure
             scratch.columns[_at(doubtful)], scratch.indexes[_at(doubtful)] = column, index
-            doubtful += not is_sure
+            is_target = places[column] == target_places[_at(index)]
+            doubtful += not (is_sure | is_target)
         for candidate in range(doubtful):
             column = _at(scratch.columns[candidate])
             score = (entries[column] * scales[column] + shifts[column]) * scale + shift

@@ -36,7 +36,9 @@ class Matrix:
     def __init__(self, truth: Truth, settings: Settings, runner: Runner, is_distance: bool) -> None:
         self._truth, self._runner, self._is_distance = truth, runner, is_distance
         self._name = "distances" if is_distance else "scores"
-        runner.reserve(16 * _WAITING_ENTRIES * (truth.queries * truth.gallery > _WAITING_ENTRIES) + 64 * truth.gallery)
+        runner.reserve(
+            16 * min(_WAITING_ENTRIES, truth.queries * truth.gallery) + 64 * truth.gallery + 40 * truth.queries
+        )
         self._scorer = Scorer(truth, settings, True, runner)
         self._totals = Totals(self._scorer, runner)
         self._pairs = truth.relevance.most_pairs()
@@ -54,8 +56,6 @@ class Matrix:
         queries = np.arange(self._rows, self._rows + len(rows)) if queries is None else queries.astype(np.int64)
         self._has_row[queries] = True
         self._rows += len(rows)
-        if len(rows) * truth.gallery >= _WAITING_ENTRIES:  # joining it to smaller ones would copy it
-            self._score_waiting()
         if len(rows):
             self._waiting.append(_Rows(queries, rows))
         if (self._rows - self._scored) * truth.gallery >= _WAITING_ENTRIES:
@@ -71,21 +71,26 @@ class Matrix:
     def _score_waiting(self) -> None:
         if not self._waiting:
             return
-        waiting, self._waiting, gallery = self._waiting, [], self._truth.gallery
-        queries, entries = waiting[0] if len(waiting) == 1 else map(np.concatenate, zip(*waiting, strict=True))
-        self._scored += len(queries)
-        dtype = np.dtype(np.float32 if np.can_cast(entries.dtype, np.float32) else np.float64)
+        pieces, self._waiting, gallery = _joined(self._waiting), [], self._truth.gallery
+        rows, self._scored = self._rows - self._scored, self._rows
+        dtype = np.dtype(
+            np.float32 if all(np.can_cast(each.entries.dtype, np.float32) for each in pieces) else np.float64
+        )
         if dtype not in self._spaces:
             self._spaces[dtype] = tiles.given_scores(self._truth, self._is_distance, dtype)
-        longest = min(max(_BLOCK_ENTRIES // gallery, 1), self._scorer.most_queries, len(queries))
-        pairs = self._pairs[queries]
-        parts = [slice(part.start, part.stop) for part in ranges_by_weight(pairs, _BLOCK_PAIRS, longest)]
+        longest = min(max(_BLOCK_ENTRIES // gallery, 1), self._scorer.most_queries, rows)
+        blocks = [
+            _Rows(queries[part.start : part.stop], entries[part.start : part.stop])
+            for queries, entries in pieces
+            for part in ranges_by_weight(self._pairs[queries], _BLOCK_PAIRS, longest)
+        ]
+        pairs = [int(self._pairs[block.queries].sum()) for block in blocks]
         scratch_bytes = longest * (gallery * dtype.itemsize + self._scorer.query_bytes)
-        scratch_bytes += 17 * gallery + tiles.PAIR_BYTES * max(int(pairs[part].sum()) for part in parts)
-        seconds = 1e-9 * entries.size + 1e-7 * int(pairs.sum()) + len(queries) * self._scorer.query_seconds
+        scratch_bytes += 17 * gallery + tiles.PAIR_BYTES * max(pairs)
+        seconds = rows * (1e-9 * gallery + self._scorer.query_seconds) + 1e-7 * sum(pairs)
         batch = Batch(
             _score_block,
-            [_Rows(queries[part], entries[part]) for part in parts],
+            blocks,
             _Job(self._is_distance, self._spaces[dtype], self._scorer),
             seconds,
             64 * gallery,
@@ -93,6 +98,15 @@ class Matrix:
             self._scorer.part_bytes(longest),
         )
         self._runner.each(batch, self._totals.add)
+
+
+def _joined(pieces: list[_Rows]) -> list[_Rows]:
+    """Join the pieces that are too small to be worth a block of their own. The others are not copied."""
+    small = [piece for piece in pieces if piece.entries.size < _BLOCK_ENTRIES // 4]
+    if len(small) < 2:
+        return pieces
+    large = [piece for piece in pieces if piece.entries.size >= _BLOCK_ENTRIES // 4]
+    return [*large, _Rows(*map(np.concatenate, zip(*small, strict=True)))]
 
 
 def _score_block(rows: _Rows, job: _Job) -> Part:
@@ -116,6 +130,6 @@ def _score_block(rows: _Rows, job: _Job) -> Part:
     if scorer.settings.curves:
         part = part._replace(sample=tiles.sample_of(targets, grades, part.counted, truth, scores_of, shown))
     if scorer.settings.show_top:
-        first = tiles.first_items(tile, 0, targets, space, scorer)
-        part = part._replace(top=tiles.top_of(first, truth.judge(rows.queries, graded=True), truth, shown))
+        first = tiles.first_items(tile, targets, space, scorer)
+        part = part._replace(top=tiles.top_of(first, rows.queries, truth, shown))
     return part

@@ -56,14 +56,14 @@ class Targets(NamedTuple):
 
 
 class Counts(NamedTuple):
-    """For each target, counts of gallery items. Those of different tiles add up."""
+    """For each target, counts of the gallery items that are not targets. Those of different tiles add up."""
 
     between: Ranks
-    """The items that rank after the previous target, up to and including this one."""
+    """The items that rank between the previous target and this one."""
     tied: Ranks
-    """For the first target of a group of ties, the size of the group."""
+    """For the first target of a group of ties, the items in the group."""
     tied_ahead: Ranks
-    """For the same target, the items of the group up to and including it."""
+    """For the same target, those of them that rank ahead of it."""
 
 
 class Scratch(NamedTuple):

@@ -69,12 +69,12 @@ def count(tile: NDArray[Any], start: int, space: Space, targets: Targets, counts
 def ranking_of(targets: Targets, grades: Grades, tally: Tally, counts: Counts) -> Ranking:
     starts = targets.starts
     passed = np.zeros(len(grades) + 1, np.int32)  # it may wrap round, which the differences survive
-    np.cumsum(counts.between, out=passed[1:])
+    np.cumsum(counts.between + 1, dtype=np.int32, out=passed[1:])
     ranks = passed[1:] - np.repeat(passed[starts[:-1]], np.diff(starts))
     edges = np.flatnonzero(_opens_group(targets.scores, starts))
     firsts = edges[:-1]
-    before, hits = (ranks - counts.tied_ahead)[firsts], np.diff(edges).astype(np.int32)
-    groups = Groups(np.searchsorted(edges, starts), before, counts.tied[firsts], hits)
+    before, hits = (ranks - counts.tied_ahead)[firsts] - 1, np.diff(edges).astype(np.int32)
+    groups = Groups(np.searchsorted(edges, starts), before, counts.tied[firsts] + hits, hits)
     return Ranking(tally, Hits(starts, ranks, grades), groups)
 
 
@@ -95,9 +95,9 @@ def keep_first(tile: NDArray[Any], start: int, block: Judged | Targets, space: S
     _keep_first(tile, start, space, block.queries, block.removed, first)
 
 
-def first_items(tile: NDArray[Any], start: int, block: Judged | Targets, space: Space, scorer: Scorer) -> First:
+def first_items(tile: NDArray[Any], block: Judged | Targets, space: Space, scorer: Scorer) -> First:
     first = no_first(len(tile), scorer)
-    keep_first(tile, start, block, space, first)
+    keep_first(tile, 0, block, space, first)
     return first
 
 
@@ -107,15 +107,10 @@ def best_of(one: First, other: First, places: Integers) -> First:
     return First(np.take_along_axis(scores, order, 1), np.take_along_axis(items, order, 1))
 
 
-def top_of(first: First, judged: Judged, truth: Truth, shown: Callable[[Floats], Floats]) -> Top:
+def top_of(first: First, queries: Integers, truth: Truth, shown: Callable[[Floats], Floats]) -> Top:
     """`shown` turns scores into the user's units."""
-    keys = pair_keys(judged.pairs.owners, judged.pairs.items)
-    order, wanted = np.argsort(keys, kind="stable"), pair_keys(np.arange(len(first.items))[:, None], first.items)
-    found = np.searchsorted(keys[order], wanted)
-    is_judged = np.append(keys[order], -2)[found] == wanted
-    grades = np.append(judged.pairs.grades[order], np.uint16(0))[found] * is_judged
     scores = np.where(first.items < 0, 0, shown(first.scores)) + 0.0  # adding 0 turns -0 into 0
-    return Top(first.items, scores, grades, is_judged & (grades >= truth.min_grade))
+    return Top(first.items, scores, *truth.grades_of(queries, first.items))
 
 
 def sample_of(

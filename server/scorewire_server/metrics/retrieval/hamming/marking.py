@@ -31,10 +31,14 @@ class ListMarker:
     def most_hits(self) -> int:
         return int(self.truth.relevance.most_pairs().max())
 
-    def query_bytes(self) -> int:
+    def plane_bytes(self) -> int:
+        """The most that one query's marks take."""
         relevance = self.truth.relevance
         digits = int(relevance.grades.max(initial=1)).bit_length() if isinstance(relevance, Qrels) else 16
-        return self.live.nbytes * (2 + digits * self.graded) + 80 * self.most_hits()
+        return self.live.nbytes * (2 + digits * self.graded)
+
+    def query_bytes(self) -> int:
+        return self.plane_bytes() + 80 * self.most_hits()
 
     def mark(self, queries: Integers) -> tuple[Marks, Tally]:
         _, (owners, items, grades), removed, tally = self.truth.judge(queries, self.graded)
@@ -79,8 +83,11 @@ class LabelMarker(ListMarker):
     def most_hits(self) -> int:
         return self.truth.gallery
 
+    def plane_bytes(self) -> int:
+        return self.live.nbytes * (2 + self._top_grade.bit_length() * self.graded)
+
     def query_bytes(self) -> int:
-        return self.live.nbytes * (2 + self._top_grade.bit_length()) + len(self._columns)
+        return self.plane_bytes() + len(self._columns)
 
     def mark(self, queries: Integers) -> tuple[Marks, Tally]:
         rows, digits = len(queries), self._top_grade.bit_length() if self.graded else 0

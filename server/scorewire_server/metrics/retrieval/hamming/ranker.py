@@ -43,8 +43,10 @@ def score(
 ) -> Scores:
     """Codes are packed rows. The blocks depend on the job alone, so any executor gives the same figures."""
     depth = truth.length if settings.curves else settings.depth(truth.length)
+    runner.reserve((truth.gallery + 4 * layout.STRIPE) * (2 * gallery_codes.shape[1] + 8))
     gallery = layout.arrange(marking.in_tie_order(gallery_codes, truth))
     marker = marking.marker_for(truth, settings.graded, gallery.words)
+    runner.reserve(marker.nbytes)
     scorer = Scorer(truth, settings, depth == truth.length, runner)
     goal = Goal(depth, _listed(truth, settings, depth))
     distance_bytes = 8 * gallery.words * gallery.digits
@@ -57,12 +59,12 @@ def score(
         + (7 if settings.graded else 4) * min(goal.listed, marker.most_hits())
         + (96 << gallery.digits)
     )
-    query_bytes += scorer.query_bytes + 100 * truth.gallery * bool(settings.show_top) // 8
+    query_bytes += scorer.query_bytes + 40 * truth.gallery * bool(settings.show_top)
     query_seconds = 1e-9 * (gallery.stripes.size / 20 + depth / 2 + query_bytes / 100) + scorer.query_seconds
     if settings.show_top:
         query_seconds += 3e-10 * gallery_codes.size
     rows = int(min(max(_BLOCK_SECONDS / query_seconds, together), _BLOCK_BYTES // query_bytes + 1, scorer.most_queries))
-    scratch_bytes = rows * query_bytes + 3 * (min(rows, together) + 2) * distance_bytes
+    scratch_bytes = rows * query_bytes + (min(rows, together) + 2) * (distance_bytes + marker.plane_bytes())
     shared_bytes = gallery.stripes.nbytes + marker.nbytes + query_codes.nbytes + kept_codes.nbytes
     sizes = query_seconds * truth.queries, shared_bytes, scratch_bytes, scorer.part_bytes(rows) + 40 * bits
     totals = Totals(scorer, runner)
@@ -132,6 +134,6 @@ def _top(queries: Integers, job: _Job) -> Top:
         for column, value in zip(gallery.T, code, strict=True):
             row += np.bitwise_count(column ^ value)
     truth = job.scorer.truth
-    judged = truth.judge(queries, graded=True)
-    first = tiles.first_items(distances, 0, judged, tiles.given_scores(truth, True, distances.dtype), job.scorer)
-    return tiles.top_of(first, judged, truth, np.negative)
+    judged = truth.judge(queries, graded=False)
+    first = tiles.first_items(distances, judged, tiles.given_scores(truth, True, distances.dtype), job.scorer)
+    return tiles.top_of(first, queries, truth, np.negative)
