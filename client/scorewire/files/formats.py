@@ -13,7 +13,7 @@ import numpy as np
 from scorewire.errors import InputError, SetupError, require
 from scorewire.files.entries import Entry, check_inflation, reading
 from scorewire.files.lazy import BAND_BYTES, LazyMatrix, mapped
-from scorewire.files.mat import from_hdf5, read_mat
+from scorewire.files.mat import from_hdf5, is_hdf5, read_mat
 
 Loaders = dict[str, Callable[[], Any]]
 """By key, what reads each array of a file: as an array, a list, or a LazyMatrix if it is large."""
@@ -136,7 +136,7 @@ def _open_npz(file: Entry) -> Loaders:
 
 
 def _open_mat(file: Entry) -> Loaders:
-    if re.match(_SIGNATURES["an HDF5 file"], file.head(520), re.S):
+    if is_hdf5(file):
         return _open_hdf5(file)
     loaders: Loaders = {}
     with file.open() as stream:

@@ -13,15 +13,17 @@ import numpy as np
 from scorewire.errors import require
 from scorewire.files.entries import Entry, reading
 
-_HDF5 = b"\x89HDF"
+
+def is_hdf5(file: Entry) -> bool:
+    """v7.3 is HDF5 after a header of 512 bytes."""
+    head = file.head(516)
+    return b"\x89HDF" in (head[:4], head[512:])
 
 
 def read_mat(file: Entry, only: str | None = None) -> dict[str, Any]:
     """The variable named `only` if there is one, since the others may be large; otherwise all."""
     with reading(file.path, "a MATLAB file"), file.open() as stream:
-        head = stream.read(516)
-        stream.seek(0)
-        if _HDF5 in (head[:4], head[512:]):
+        if is_hdf5(file):
             with require("h5py", "reading a MATLAB v7.3 file").File(stream, "r") as root:
                 names = [name for name in root if not name.startswith("#")]
                 return {name: from_hdf5(root[name]) for name in ([only] if only and only in names else names)}

@@ -5,15 +5,14 @@ from __future__ import annotations
 from collections.abc import Sequence
 from typing import Any, Callable
 
-import numpy as np
 from numpy.typing import NDArray
 
 from scorewire.errors import InputError
 from scorewire.files import arrays
 from scorewire.files.entries import Entry, some
-from scorewire.files.tables import LIST
+from scorewire.files.tables import LIST, TypedTable
 from scorewire.files.text import Table
-from scorewire.tracking.files.columns import Frames, Matrix, as_boxes, is_frame_fact, read_columns, read_frame_facts
+from scorewire.tracking.files.columns import Frames, as_boxes, is_frame_fact, read_columns, read_frame_facts
 from scorewire.tracking.files.notes import Notes
 
 BOX_KEYS = ("boxes", "box", "bboxes", "bbox", "gt_rect", "res")
@@ -44,7 +43,7 @@ def read_keyed(file: Entry, keys: Sequence[str], load: Callable[[str], NDArray[A
     for key, values in facts.items():
         if len(values) != len(boxes) or values.dtype.kind not in "biuf":
             raise InputError(f"{file.path}: {key} is not one number for each of the {len(boxes)} boxes")
-    absent = read_frame_facts(Matrix(file.path, np.stack(list(facts.values()), axis=1)), list(facts)) if facts else None
+    absent = read_frame_facts(TypedTable(file.path, facts), list(facts)) if facts else None
     if ignored := [key for key in keys if key not in (*box_keys, *facts)]:
         notes.add(f"Ignored {some(ignored)} in", file.path)
     return Frames(boxes, absent, states_format=array.shape[1:] != (4,))

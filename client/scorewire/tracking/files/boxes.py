@@ -17,7 +17,7 @@ from scorewire.files.text import NUMBER, decode, is_comment, parse_table
 from scorewire.tracking.files.array_files import read_array_file
 from scorewire.tracking.files.clean_boxes import Boxes, start_parsing, with_commas
 from scorewire.tracking.files.columns import UNSUPPORTED, Frames, read_columns
-from scorewire.tracking.files.json_files import holds_json, read_json_boxes
+from scorewire.tracking.files.json_files import is_table, read_json_boxes
 from scorewire.tracking.files.notes import Notes
 from scorewire.tracking.files.otb_results import read_mat_runs
 from scorewire.tracking.sequences import Run
@@ -28,7 +28,6 @@ RARER_SUFFIXES = (".json", ".jsonl", *(suffix for suffix in ARRAY_SUFFIXES if su
 """Settings and weights have these too, so in a folder they count only where it has no boxes of the usual kinds."""
 
 _BATCH_BYTES = 1 << 20
-_PRINTED_ROWS = re.compile(rb"\s*\[\s*\[")  # As NumPy prints a matrix, which only starts like JSON.
 _VOT_MASK = re.compile(rb"^m[0-9]+,[0-9]+,", re.M)
 
 
@@ -104,9 +103,9 @@ class BoxReader:
         read: Frames | list[Run]
         if form == "a MATLAB file":
             read = read_mat_runs(file)
-        elif holds_json(file, data):
+        elif form == "JSON" and not is_table(file, data):
             read = read_json_boxes(file, data, self._notes)
-        elif form == "text" or _PRINTED_ROWS.match(data):
+        elif form == "text":
             read = self._parse(file, data)
         else:
             read = read_array_file(file, self._notes)

@@ -4,13 +4,14 @@ from __future__ import annotations
 
 import re
 from collections.abc import Sequence
-from typing import Any, NamedTuple, Union
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from scorewire.errors import InputError
 from scorewire.files.entries import Entry
+from scorewire.files.tables import TypedTable
 from scorewire.files.text import NUMBER, Table
 from scorewire.tracking.files.clean_boxes import Boxes
 from scorewire.tracking.files.notes import Notes
@@ -40,22 +41,6 @@ UNSUPPORTED = "rotated boxes, polygons and masks are not supported; give upright
 MANY_OBJECTS = "which `scorewire mot` scores; `scorewire tracking` follows a single target"
 
 
-class Matrix:
-    """An array that answers as a table of text does."""
-
-    def __init__(self, path: str, array: NDArray[Any]) -> None:
-        self.path, self.kinds, self._array = path, NUMBER * array.shape[1], array
-
-    def numbers(self, columns: Sequence[int]) -> Boxes:
-        return np.ascontiguousarray(self._array[:, list(columns)], np.float64)
-
-    def error(self, row: int, problem: str) -> InputError:
-        return InputError(f"{self.path}, row {row + 1}: {problem}")
-
-
-Columns = Union[Table, Matrix]
-
-
 class Frames(NamedTuple):
     boxes: Any
     absent: NDArray[np.bool_] | None = None
@@ -68,7 +53,7 @@ def as_boxes(file: Entry, array: Any) -> Boxes:
     if not isinstance(array, np.ndarray) or array.dtype.kind not in "iuf":
         raise InputError(f"{file.path}: the boxes are not a matrix of numbers")
     if array.size and (array.ndim == 2 or array.shape[1:] == (4, 2)):
-        table = Matrix(file.path, array.reshape(len(array), -1))
+        table = TypedTable(file.path, {str(at): one for at, one in enumerate(array.reshape(len(array), -1).T)})
         if len(table.kinds) in (4, 8) or _has_many_objects(table):
             return _unnamed_boxes(table, list(range(len(table.kinds))))
     problem = f"boxes are N x 4 (x, y, w, h), not {' x '.join(map(str, array.shape))}"
@@ -94,7 +79,7 @@ def read_columns(table: Table, notes: Notes) -> Frames:
     return Frames(boxes, absent, states_format=True)
 
 
-def _refuse_several_ids(table: Columns, names: list[str]) -> None:
+def _refuse_several_ids(table: Table, names: list[str]) -> None:
     for column, name in enumerate(names):
         if _TARGET_NAME.fullmatch(name) and table.kinds[column] == NUMBER:
             steps = np.diff(table.numbers([column])[:, 0])
@@ -102,12 +87,12 @@ def _refuse_several_ids(table: Columns, names: list[str]) -> None:
                 raise InputError(f"{table.path}: holds several objects, {MANY_OBJECTS}")
 
 
-def _is_nfs(table: Columns) -> bool:
+def _is_nfs(table: Table) -> bool:
     """NFS keeps the rows of its annotation tool: nine numbers and a class."""
     return table.kinds[:-1] == 9 * NUMBER and table.kinds[-1] != NUMBER
 
 
-def _named_boxes(table: Columns, names: list[str]) -> tuple[Boxes | None, list[int]]:
+def _named_boxes(table: Table, names: list[str]) -> tuple[Boxes | None, list[int]]:
     """The boxes, if the header names them, and the columns that they come from."""
     if "x5" in names or "y5" in names:
         raise InputError(f"{table.path}: {UNSUPPORTED}")
@@ -125,7 +110,7 @@ def _named_boxes(table: Columns, names: list[str]) -> tuple[Boxes | None, list[i
     return None, []
 
 
-def _unnamed_boxes(table: Columns, columns: list[int]) -> Boxes:
+def _unnamed_boxes(table: Table, columns: list[int]) -> Boxes:
     if len(columns) == 4:
         return table.numbers(columns)
     advice = f"{len(columns)} columns where a box has 4; keep x, y, w, h, or name them in a header"
@@ -140,7 +125,7 @@ def _unnamed_boxes(table: Columns, columns: list[int]) -> Boxes:
     raise table.error(0, advice + f" ({UNSUPPORTED})" * (len(columns) > 4))
 
 
-def _has_many_objects(table: Columns) -> bool:
+def _has_many_objects(table: Table) -> bool:
     """Rows that start with a frame and an id, as MOTChallenge's and KITTI's do."""
     width = len(table.kinds)
     if width < 6 or table.kinds[:2] != 2 * NUMBER or (table.numbers([0, 1]) % 1).any():
@@ -152,7 +137,7 @@ def _has_many_objects(table: Columns) -> bool:
     return bool((seventh <= 1).all() or (eighth == 1).all())
 
 
-def _upright(table: Columns, columns: list[int]) -> Boxes:
+def _upright(table: Table, columns: list[int]) -> Boxes:
     """Boxes from the x and y of four corners, as toolkits for RGB and thermal video write them."""
     corners = table.numbers(columns).reshape(-1, 4, 2)
     low, high = corners.min(axis=1), corners.max(axis=1)
@@ -171,7 +156,7 @@ def is_frame_fact(heading: str) -> bool:
     return any(fact.fullmatch(_column_name(heading)) for fact in facts)
 
 
-def read_frame_facts(table: Columns, header: Sequence[str]) -> NDArray[np.bool_] | None:
+def read_frame_facts(table: Table, header: Sequence[str]) -> NDArray[np.bool_] | None:
     """Check frame numbers and angles. Returns the frames that any column marks as having no target, if one does."""
     marks = []
     for column, name in enumerate(map(_column_name, header)):
@@ -204,7 +189,7 @@ def _roles(names: list[str], spellings: dict[str, str], axis: str) -> dict[str, 
     return {role: columns[0] for role, columns in found.items() if len(columns) == 1}
 
 
-def _start_and_size(table: Columns, roles: dict[str, int]) -> tuple[Boxes, Boxes]:
+def _start_and_size(table: Table, roles: dict[str, int]) -> tuple[Boxes, Boxes]:
     values = dict(zip(roles, table.numbers(list(roles.values())).T))
     with np.errstate(invalid="ignore", over="ignore"):
         if "size" in values:
@@ -218,7 +203,7 @@ def _start_and_size(table: Columns, roles: dict[str, int]) -> tuple[Boxes, Boxes
         return (values["centre"] - size / 2 if "centre" in values else values["end"] - size), size
 
 
-def _check_frames(table: Columns, column: int) -> None:
+def _check_frames(table: Table, column: int) -> None:
     if table.kinds[column] == NUMBER:
         frames = table.numbers([column])[:, 0]
         for row in np.flatnonzero(frames[1:] != frames[:-1] + 1)[:1]:

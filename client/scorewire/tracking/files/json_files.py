@@ -18,15 +18,12 @@ from scorewire.tracking.files.notes import Notes
 from scorewire.tracking.files.otb_results import read_runs
 from scorewire.tracking.sequences import Run, Truth
 
-_JSON_START = re.compile(rb"(\xef\xbb\xbf)?\s*(\{|\[\s*\{|\[\[.*\], ?\[)")
 _NO_BOX = [np.nan] * 4
 
 
-def holds_json(file: Entry, data: bytes) -> bool:
-    """Whether it is JSON, other than a record for each frame. Anti-UAV's trackers write JSON into .txt files."""
-    if file.suffix == ".jsonl" or re.match(rb"\s*\[\s*\{", data):
-        return b'"res"' in data
-    return file.suffix == ".json" or _JSON_START.match(data) is not None
+def is_table(file: Entry, data: bytes) -> bool:
+    """Whether JSON is a record for each frame, and not the list of runs that OTB's toolkit writes."""
+    return file.suffix == ".jsonl" or (re.match(rb"\s*\[\s*\{", data) is not None and b'"res"' not in data)
 
 
 def read_json_truth(file: Entry) -> dict[str | None, Truth]:

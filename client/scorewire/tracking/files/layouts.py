@@ -206,8 +206,8 @@ def _find_flags(found: list[TruthFiles], notes: Notes) -> None:
 
     @cache
     def flag_folders(folder: Entry, parent: Entry) -> dict[str, Entry]:
-        near = {**by_name(parent), **by_name(folder)}
-        return {name: near[name] for name in FLAG_FOLDERS & near.keys() if near[name].is_folder}
+        near = {name: by_name(folder).get(name) or by_name(parent).get(name) for name in sorted(FLAG_FOLDERS)}
+        return {name: entry for name, entry in near.items() if entry and entry.is_folder}
 
     @cache
     def is_of_this_truth(folder: Entry) -> bool:
