@@ -36,8 +36,12 @@ def stream_frames(client, frames):
         assert stream.finish().frames == frames
 
 
-def report(name, work, repeats=1):
-    with Server() as server, server.connect() as client:
+def submit_many(client, job, count):
+    assert len({each.result().map for each in [client.submit_retrieval(**job) for _ in range(count)]}) == 1
+
+
+def report(name, work, repeats=1, settings=()):
+    with Server(*settings) as server, server.connect() as client:
         idle = peak_mib(server)
         seconds, _ = best(partial(work, client), repeats)
         row(name, duration(seconds), f"{peak_mib(server)} MiB", f"{idle} MiB")
@@ -66,4 +70,6 @@ def main():
     report("10,000 x 10,000,000 packed, whole ranking and curves", lambda client: client.retrieval(**huge))
     for frames in (1_000_000, 20_000_000, 100_000_000):
         report(f"A stream of {frames:,} frames", partial(stream_frames, frames=frames))
+    crowd = partial(submit_many, job=packed_job(10, 1_250_000) | top, count=80)
+    report("80 jobs of 15 MB at once, with --max-memory 0.25", crowd, settings=("--max-memory", 0.25))
     print(f"\nCancelling the largest job frees the cores within {duration(time_to_free_the_cores(huge))}.")

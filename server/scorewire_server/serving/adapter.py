@@ -100,7 +100,7 @@ class Adapter:
         )
         if len(answer) > LINGERING_BYTES:
             sent = asyncio.get_running_loop().create_future()
-            context.add_done_callback(lambda _: sent.set_result(None))
+            context.add_done_callback(sent.set_result)  # type: ignore[arg-type]
             exchange.linger(sent)
         return answer
 
