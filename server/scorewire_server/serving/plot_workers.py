@@ -34,7 +34,7 @@ class _Worker:
             stdout=subprocess.PIPE,
             stderr=subprocess.DEVNULL,  # the server's log holds only JSON
             env=settings | {"OPENBLAS_NUM_THREADS": "1"},
-            start_new_session=True,  # Ctrl-C is for the server, which lets plots finish
+            process_group=0,  # Ctrl-C is for the server, which lets plots finish
         )
         self._courier = ThreadPoolExecutor(1, "scorewire-plot")
         self.last_used = time.monotonic()
