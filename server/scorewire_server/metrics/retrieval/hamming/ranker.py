@@ -64,6 +64,7 @@ def score(
     if settings.show_top:
         query_seconds += 3e-10 * gallery_codes.size
     rows = int(min(max(_BLOCK_SECONDS / query_seconds, together), _BLOCK_BYTES // query_bytes + 1, scorer.most_queries))
+    rows = min(rows, truth.queries)
     scratch_bytes = rows * query_bytes + (min(rows, together) + 2) * (distance_bytes + marker.plane_bytes())
     shared_bytes = gallery.stripes.nbytes + marker.nbytes + query_codes.nbytes + kept_codes.nbytes
     sizes = query_seconds * truth.queries, shared_bytes, scratch_bytes, scorer.part_bytes(rows) + 40 * bits
