@@ -41,11 +41,13 @@ def slice_bits(
 def rank(gallery: Gallery, probes: Probes, marks: Marks, goal: Goal, scratch: Scratch, found: Found) -> None:
     digits, stripes, distances, chosen = gallery.digits, gallery.stripes, scratch.distances, scratch.chosen
     together, words, marked = len(distances), len(chosen), marks.planes.shape[1]
-    bound, zero = (1 << digits) - 1, integer(0)
+    bound, zero = goal.guess, integer(0)
     for query in range(len(found.sizes)):
         if query % together == 0:  # several queries take turns on a stripe while it is in the cache
             for stripe in range(len(stripes)):
                 for row in range(query, min(query + together, len(found.sizes))):
+                    for plane in range(row - query, stripes.shape[1], together):  # each fetches a share ahead
+                        cpu.prefetch(stripes, ((stripe + 2) * stripes.shape[1] + plane) * STRIPE_WORDS)
                     cpu.add_up(
                         stripes[stripe],
                         (stripes.shape[1] - digits) * STRIPE_WORDS,
@@ -65,7 +67,7 @@ def rank(gallery: Gallery, probes: Probes, marks: Marks, goal: Goal, scratch: Sc
             items = cpu.at_most(planes, digits, words, bound, live, chosen)
             if items < goal.depth and bound < high:
                 low, bound = bound + 1, min(bound + stride, (bound + high + 1) >> 1)
-            elif items > 2 * goal.depth + 256 and bound > low:
+            elif items > 2 * goal.depth + 256 + (gallery.size >> 9) and bound > low:
                 high, bound = bound, max(bound - stride, (low + bound) >> 1)
             else:
                 break

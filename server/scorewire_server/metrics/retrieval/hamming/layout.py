@@ -69,6 +69,8 @@ class Goal(NamedTuple):
     """The deepest rank that is wanted."""
     listed: int
     """The hits are listed down to this rank, if their groups begin within `depth`."""
+    guess: int
+    """A distance that may take in about `depth` items. It decides only the speed."""
 
 
 class Scratch(NamedTuple):

@@ -19,6 +19,7 @@ from scorewire_server.metrics.retrieval.truth import Truth
 _BLOCK_SECONDS = 0.006  # long enough to hide the time in Python, short enough to share threads fairly
 _BLOCK_BYTES = 36 << 20  # at most; the allocator reuses an array of up to 32 MiB, and maps a larger one anew
 _TOGETHER_BYTES = 700 << 10  # of the distances of the queries that share a pass; they should stay in the cache
+_GUESSED_FROM = 100_000  # items; a smaller gallery is searched as quickly
 _FEWEST_TOGETHER, _MOST_TOGETHER = 8, 16
 
 _rank = Kernel("scorewire_server.metrics.retrieval.hamming.kernels", "rank")
@@ -48,7 +49,7 @@ def score(
     marker = marking.marker_for(truth, settings.graded, gallery.words)
     runner.reserve(marker.nbytes)
     scorer = Scorer(truth, settings, depth == truth.length, runner)
-    goal = Goal(depth, _listed(truth, settings, depth))
+    goal = Goal(depth, _listed(truth, settings, depth), _guess(query_codes, gallery_codes, depth / truth.length))
     distance_bytes = 8 * gallery.words * gallery.digits
     together = min(max(_TOGETHER_BYTES // distance_bytes, _FEWEST_TOGETHER), _MOST_TOGETHER)
     kept_codes = gallery_codes if settings.show_top else gallery_codes[:0]
@@ -78,6 +79,15 @@ def _listed(truth: Truth, settings: Settings, depth: int) -> int:
     if settings.graded and (settings.ties != "index" or truth.min_grade > 1):
         return truth.gallery
     return depth if settings.ties == "index" else 0
+
+
+def _guess(query_codes: Bytes, gallery_codes: Bytes, share: float) -> int:
+    """The distance within which a share of some evenly spaced pairs lie."""
+    if share == 1 or len(gallery_codes) < _GUESSED_FROM:
+        return 8 * gallery_codes.shape[1]
+    queries, items = (codes[:: len(codes) // most + 1] for codes, most in ((query_codes, 8), (gallery_codes, 1024)))
+    distances = np.sort(np.bitwise_count(queries[:, None] ^ items).sum(axis=2), axis=None)
+    return int(distances[int(share * len(distances))])
 
 
 def _score_block(block: range, job: _Job) -> Part:
