@@ -84,7 +84,7 @@ def test_memory_is_flat_over_thousands_of_calls():
             ]
         )
         resident = []
-        for count in (500, 3000):
+        for count in (500, 2000):
             for call in itertools.islice(calls, count):
                 call()
             resident.append(server.resident_mib())

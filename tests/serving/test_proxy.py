@@ -1,10 +1,13 @@
 """Behind a real nginx, with the settings of docs/server.md and with nginx's own."""
 
+import json
 import re
 import shutil
 import socket
+import ssl
 import subprocess
 import time
+import urllib.request
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
@@ -27,7 +30,7 @@ LARGE = synthetic.retrieval(2, 300_000, 64, multi_hot=False) | {"top_k": 10, "cu
 
 @pytest.fixture(scope="module")
 def backend():
-    with Server("--behind-proxy", token=ADMIN_TOKEN) as server:
+    with Server("--behind-proxy", "--http", "127.0.0.1:0", token=ADMIN_TOKEN) as server:
         yield server
 
 
@@ -35,7 +38,7 @@ def backend():
 def through_nginx(backend, folder, changes=(), **settings):
     port, certificate = free_port(), certificates.create(folder, [])
     server = SETTINGS.replace("listen 443", f"listen 127.0.0.1:{port}").replace("/etc/scorewire", str(folder / "tls"))
-    server = server.replace("127.0.0.1:50051", backend.address).replace("127.0.0.1:8080", backend.address)
+    server = server.replace("127.0.0.1:50051", backend.address).replace("127.0.0.1:8080", backend.http_address)
     for old, new in changes:
         assert old in server
         server = server.replace(old, new)
@@ -51,6 +54,7 @@ def through_nginx(backend, folder, changes=(), **settings):
         try:
             wait_until(listens, seconds=10)
             with scorewire.connect(f"127.0.0.1:{port}", token=ADMIN_TOKEN, ca=certificate, **settings) as client:
+                client.address = f"127.0.0.1:{port}"
                 yield client
         finally:
             nginx.kill()
@@ -88,3 +92,15 @@ def test_the_body_limit_is_named(backend, tmp_path):
         with pytest.raises(scorewire.ScorewireError, match="body"), client.tracking_stream() as stream:
             stream.update("a", *np.random.default_rng(0).random((2, 100_000, 4)) + 1)
             stream.finish()
+
+
+def test_the_manuals_settings_carry_json_too(backend, tmp_path):
+    with through_nginx(backend, tmp_path) as client:
+        request = urllib.request.Request(
+            f"https://{client.address}/scorewire.v1.EvaluationService/GetInfo",
+            b"{}",
+            {"Authorization": f"Bearer {ADMIN_TOKEN}", "Content-Type": "application/json"},
+        )
+        trusting = urllib.request.HTTPSHandler(context=ssl.create_default_context(cafile=tmp_path / "tls/cert.pem"))
+        with urllib.request.build_opener(urllib.request.ProxyHandler({}), trusting).open(request) as answer:
+            assert json.load(answer)["caller"] == "admin"

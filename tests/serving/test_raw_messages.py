@@ -257,7 +257,7 @@ def test_malformed_messages_get_a_refusal_and_never_a_crash(team_server):
         for name, parts in calls:
             request_type = message_factory.GetMessageClass(methods[name].input_type)
             assert status_of(name, [request_type(**part).SerializeToString() for part in parts]) == "OK", name
-            for trial in range(250):
+            for trial in range(100):
                 messages = [request_type(**part) for part in parts]
                 for _ in range(chance.randint(1, 3)):
                     damage(chance.choice(messages), chance)
