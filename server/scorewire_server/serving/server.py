@@ -98,11 +98,9 @@ async def _run(service: Service, network: Network, ready: Callable[[str], None])
     await asyncio.to_thread(warm.warm, service)
     stops: list[Callable[[float], Awaitable[None]]] = [each.stop for each in servers]
     if network.http:
-        from scorewire_server.web import server as web
+        from scorewire_server.web.server import start
 
-        http_address, stop_http = await web.start(
-            core, network.http, tls.for_http if tls else None, network.behind_proxy
-        )
+        http_address, stop_http = await start(core, network.http, tls.for_http if tls else None, network.behind_proxy)
         stops.append(stop_http)
         log.info({"message": "http", "address": http_address, "url": f"http{'s' * bool(tls)}://{http_address}/"})
     gc.freeze()  # what the imports left would otherwise be searched at every full collection
