@@ -8,8 +8,11 @@ import pytest
 from pytest import approx
 
 import scorewire
+from scorewire import synthetic
 from support import slow_retrieval as slow
 from support.processes import run_json
+
+pytestmark = pytest.mark.filterwarnings("ignore::scorewire.ScorewireWarning")  # random jobs look like mistakes
 
 FIELDS = {
     "ap": "map",
@@ -192,7 +195,7 @@ def test_radius_curves(client, skip):
 
 
 def test_figures_do_not_depend_on_threads_or_transport(remote):
-    job = random_job(np.random.default_rng(5), 900, 30_000, 48) | {"graded": True}
+    job = synthetic.retrieval(900, 30_000, 48) | {"graded": True}
     with scorewire.connect(threads=1) as one, scorewire.connect(threads=5) as five:
         assert one.retrieval(**job) == five.retrieval(**job) == remote.retrieval(**job)
 
@@ -234,3 +237,12 @@ def test_real_label_lists(data, tmp_path, folder, queries, gallery):
         assert result["cutoffs"][0]["per_query"][name][-5:] == approx(wanted)
     unlabelled = np.count_nonzero(~job["gallery_labels"].any(axis=1))
     assert any(note.startswith(f"gallery_labels: {unlabelled:,} of") for note in result["notes"]) == bool(unlabelled)
+
+
+@pytest.mark.parametrize("guess", [0, 9, 24])
+def test_the_first_guess_of_a_distance_changes_nothing(embedded, monkeypatch, guess):
+    job = synthetic.retrieval(30, 120_000, 24) | {"top_k": 400, "graded": True, "per_query": True}
+    whole = embedded.retrieval(**job)
+    assert embedded.retrieval(**job, curves=False).cutoffs == whole.cutoffs
+    monkeypatch.setattr("scorewire_server.metrics.retrieval.hamming.ranker._guess", lambda *job: guess)
+    assert embedded.retrieval(**job, curves=False).cutoffs == whole.cutoffs

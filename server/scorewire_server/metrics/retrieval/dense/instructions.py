@@ -7,10 +7,9 @@ from numba import types
 from numba.core import cgutils
 
 from scorewire_server.metrics.jit import operation, splat
-from scorewire_server.metrics.retrieval.dense.space import GROUP, PANEL
+from scorewire_server.metrics.retrieval.dense.space import GROUP, LANES, PANEL
 from scorewire_server.metrics.retrieval.processor import HAS_AVX512
 
-LANES = 32
 SQUARE = 16
 
 _I32, _I64 = ir.IntType(32), ir.IntType(64)

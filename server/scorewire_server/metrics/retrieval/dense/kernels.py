@@ -9,12 +9,13 @@ from scorewire_server.metrics.jit import flag, helper, inlined, integer, kernel
 from scorewire_server.metrics.retrieval.arrays import Floats, Integers, Lists, Ranks
 from scorewire_server.metrics.retrieval.dense import instructions as cpu
 from scorewire_server.metrics.retrieval.dense.coarse import Side, Singles
-from scorewire_server.metrics.retrieval.dense.instructions import LANES, SQUARE
+from scorewire_server.metrics.retrieval.dense.instructions import SQUARE
 from scorewire_server.metrics.retrieval.dense.space import (
     BUCKETS_PER_TARGET,
     COSINE,
     GROUP,
     L2,
+    LANES,
     PANEL,
     Counts,
     First,
@@ -182,9 +183,7 @@ def count(tile: NDArray[Any], start: int, space: Space, targets: Targets, counts
         for candidate in range(doubtful):
             column = _at(scratch.columns[candidate])
             score = (entries[column] * scales[column] + shifts[column]) * scale + shift
-            _count_near(
-                space, targets, row, start + np.int64(column), score, first + scratch.indexes[candidate], counts
-            )
+            _count_near(space, targets, row, start + integer(column), score, first + scratch.indexes[candidate], counts)
 
 
 @kernel

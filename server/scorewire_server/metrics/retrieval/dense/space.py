@@ -13,6 +13,8 @@ from numpy.typing import NDArray
 from scorewire_server.metrics.retrieval.arrays import Floats, Integers, Lists, Ranks
 
 DOT, COSINE, L2 = range(3)
+LANES = 32
+"""Scores are compared, and dimensions summed, this many at a time."""
 BUCKETS_PER_TARGET = 16
 GROUP, PANEL = 6, 64
 """The coarse product takes this many queries and this many items at a time."""

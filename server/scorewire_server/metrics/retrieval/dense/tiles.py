@@ -8,7 +8,7 @@ from numpy.typing import DTypeLike, NDArray
 
 from scorewire_server.metrics.compiled import Kernel
 from scorewire_server.metrics.retrieval.arrays import Floats, Grades, Integers, owners_of, spans
-from scorewire_server.metrics.retrieval.dense.space import DOT, Counts, First, Scratch, Space, Targets, Vectors
+from scorewire_server.metrics.retrieval.dense.space import DOT, LANES, Counts, First, Scratch, Space, Targets, Vectors
 from scorewire_server.metrics.retrieval.ranking import Groups, Hits, Ranking
 from scorewire_server.metrics.retrieval.scores import Sample, Scorer, Top
 from scorewire_server.metrics.retrieval.truth import Judged, Tally, Truth, pair_keys
@@ -62,7 +62,8 @@ def no_counts(targets: Targets) -> Counts:
 def count(tile: NDArray[Any], start: int, space: Space, targets: Targets, counts: Counts) -> None:
     """Add a tile's items, which start at a gallery row, to the counts."""
     room = tile.shape[1] + 8
-    scratch = Scratch(np.empty(room // 32 + 1, np.int64), *np.empty((2, room), np.int32), np.empty(2 * room, np.int32))
+    columns, indexes, buckets = (np.empty(size, np.int32) for size in (room, room, 2 * room))
+    scratch = Scratch(np.empty(room // LANES + 1, np.int64), columns, indexes, buckets)
     _count(tile, start, space, targets, counts, scratch)
 
 

@@ -39,78 +39,100 @@ def slice_bits(
 
 @kernel
 def rank(gallery: Gallery, probes: Probes, marks: Marks, goal: Goal, scratch: Scratch, found: Found) -> None:
-    digits, stripes, distances, chosen = gallery.digits, gallery.stripes, scratch.distances, scratch.chosen
-    together, words, marked = len(distances), len(chosen), marks.planes.shape[1]
+    queries, together, marked = len(found.sizes), len(scratch.distances), marks.planes.shape[1]
     bound, zero = goal.guess, integer(0)
-    for query in range(len(found.sizes)):
-        if query % together == 0:  # several queries take turns on a stripe while it is in the cache
-            for stripe in range(len(stripes)):
-                for row in range(query, min(query + together, len(found.sizes))):
-                    for plane in range(row - query, stripes.shape[1], together):  # each fetches a share ahead
-                        cpu.prefetch(stripes, ((stripe + 2) * stripes.shape[1] + plane) * STRIPE_WORDS)
-                    cpu.add_up(
-                        stripes[stripe],
-                        (stripes.shape[1] - digits) * STRIPE_WORDS,
-                        digits,
-                        probes.planes[row],
-                        probes.rounds[row],
-                        probes.flips[row],
-                        probes.offsets[row],
-                        distances[row - query, 0, stripe * STRIPE_WORDS :],
-                        words,
-                    )
-        planes, live = distances[query % together], marks.live[query % len(marks.live)]
+    for query in range(queries):
+        if query % together == 0:
+            _add_up(gallery, probes, query, scratch.distances[: queries - query])
+        planes, live = scratch.distances[query % together], marks.live[query % len(marks.live)]
+        bound, items = _choose(planes[: gallery.digits], live, goal.depth, bound, scratch.chosen)
 
-        # Search outward from the last query's bound. One that takes in too many items costs time, and nothing else.
-        low, high, stride = 0, (1 << digits) - 1, 1
-        while True:
-            items = cpu.at_most(planes, digits, words, bound, live, chosen)
-            if items < goal.depth and bound < high:
-                low, bound = bound + 1, min(bound + stride, (bound + high + 1) >> 1)
-            elif items > 2 * goal.depth + 256 + (gallery.size >> 9) and bound > low:
-                high, bound = bound, max(bound - stride, (low + bound) >> 1)
-            else:
-                break
-            stride *= 2
-
-        used = digits
-        while used and not (bound >> used - 1 and _count(planes[used - 1], zero, gallery.size)):
-            used -= 1
+        # The marks take the place of the leading digits, which are 0 for every chosen item.
+        digits = gallery.digits
+        while digits and not (bound >> digits - 1 and _count(planes[digits - 1], zero, gallery.size)):
+            digits -= 1
         for plane in range(marked):
-            for word in range(words):
-                planes[_at(used + plane), word] = marks.planes[query, plane, word]
-        source, target = planes[: used + marked], scratch.sorting[: used + marked]
+            for word in range(planes.shape[1]):
+                planes[_at(digits + plane), word] = marks.planes[query, plane, word]
+        planes, spare = planes[: digits + marked], scratch.sorting[: digits + marked]
         if items < gallery.size:
-            _clear(target, zero, items)
-            _append(source, chosen, gallery.size, scratch.busy_words, target, zero)
-            source, target = target, source
-        for plane in range(len(source)):
-            source[plane, items >> 6] &= (1 << (items & 63)) - 1
+            _clear(spare, items)
+            _append(planes, scratch.chosen, gallery.size, scratch.busy_words, spare, zero)
+            planes, spare = spare, planes
 
-        # Each digit, from the lowest, splits the later planes in two, and with them every group so far.
         sizes = found.sizes[query]
-        sizes[0] = items
-        for digit in range(used):
-            key, start, ones = source[digit], zero, 0
-            for group in range(1 << digit):
-                moved = _count(key, start, sizes[group])
-                start, ones = start + sizes[group], ones + moved
-                sizes[group] -= moved
-                sizes[group + (1 << digit)] = moved
-            if 0 < ones < items:
-                _clear(target, digit + 1, items)
-                _split(source[digit + 1 :], key, items, target[digit + 1 :], items - ones)
-                source, target = target, source
-
-        hits, start = source[used], zero
-        for group in range(1 << used):
-            found.hits[query, group] = _count(hits, start, sizes[group])
-            start += sizes[group]
+        ranked = spare if _sort(planes, spare, digits, items, sizes) else planes
+        hits, start = ranked[digits], zero
+        for distance in range(1 << digits):
+            found.hits[query, distance] = _count(hits, start, sizes[distance])
+            start += sizes[distance]
         listed, first = min(items, goal.listed), found.starts[query]
+        hits[listed >> 6] &= (1 << (listed & 63)) - 1
         found.starts[query + 1] = _list_ranks(hits, listed, found.ranks, first)
         if marked > 1:
-            hits[listed >> 6] &= (1 << (listed & 63)) - 1
-            _append(source[used + 1 :], hits, listed, scratch.busy_words, found.grades, first)
+            _append(ranked[digits + 1 :], hits, listed, scratch.busy_words, found.grades, first)
+
+
+@helper
+def _add_up(gallery: Gallery, probes: Probes, first: int, distances: Integers) -> None:
+    """Write the distances of several queries, which take turns on a stripe while it is in the cache."""
+    stripes, planes = gallery.stripes, gallery.stripes.shape[1]
+    for stripe in range(len(stripes)):
+        for row in range(len(distances)):
+            for plane in range(row, planes, len(distances)):  # each fetches a share of a later stripe
+                cpu.prefetch(stripes, ((stripe + 2) * planes + plane) * STRIPE_WORDS)
+            query = _at(first + row)
+            cpu.add_up(
+                stripes[stripe],
+                (planes - gallery.digits) * STRIPE_WORDS,
+                gallery.digits,
+                probes.planes[query],
+                probes.rounds[query],
+                probes.flips[query],
+                probes.offsets[query],
+                distances[row, 0, stripe * STRIPE_WORDS :],
+                distances.shape[2],
+            )
+
+
+@helper
+def _choose(distances: Integers, live: Integers, depth: int, bound: int, chosen: Integers) -> tuple[int, int]:
+    """Mark the live items within a distance that takes in `depth` of them. Gives that distance and their number.
+
+    The search goes outward from a guess. A distance that takes in too many items costs time, and nothing else.
+    """
+    too_many = 2 * depth + 256 + len(live) // 8  # beyond this, another pass costs less than sorting the excess
+    low, high, stride = 0, (1 << len(distances)) - 1, 1
+    while True:
+        items = cpu.at_most(distances, len(distances), len(live), bound, live, chosen)
+        if items < depth and bound < high:
+            low, bound = bound + 1, min(bound + stride, (bound + high + 1) >> 1)
+        elif items > too_many and bound > low:
+            high, bound = bound, max(bound - stride, (low + bound) >> 1)
+        else:
+            return bound, items
+        stride *= 2
+
+
+@helper
+def _sort(planes: Integers, spare: Integers, digits: int, items: int, sizes: Integers) -> bool:
+    """Sort the planes that follow the digits, and count the items at each distance. True if they end in `spare`."""
+    for plane in range(len(planes)):
+        planes[plane, items >> 6] &= (1 << (items & 63)) - 1
+    sizes[0], swapped = items, False
+    # Each digit, from the lowest, splits the later planes in two, and with them every group so far.
+    for digit in range(digits):
+        key, start, ones = planes[digit], integer(0), 0
+        for group in range(1 << digit):
+            moved = _count(key, start, sizes[group])
+            start, ones = start + sizes[group], ones + moved
+            sizes[group] -= moved
+            sizes[group + (1 << digit)] = moved
+        if 0 < ones < items:
+            _clear(spare[digit + 1 :], items)
+            _split(planes[digit + 1 :], key, items, spare[digit + 1 :], items - ones)
+            planes, spare, swapped = spare, planes, not swapped
+    return swapped
 
 
 @helper
@@ -125,8 +147,8 @@ def _count(plane: Integers, start: int, items: int) -> int:
 
 
 @helper
-def _clear(planes: Integers, first: int, items: int) -> None:
-    for plane in range(first, len(planes)):
+def _clear(planes: Integers, items: int) -> None:
+    for plane in range(len(planes)):
         for word in range((items >> 6) + 2):
             planes[_at(plane), word] = 0
 
@@ -153,7 +175,7 @@ def _split(planes: Integers, key: Integers, items: int, out: Integers, ones: int
     zeros, step = 0, planes.shape[1]
     for word in range((items + 63) >> 6):
         mask, plane = key[word], 0
-        while True:
+        while True:  # over the planes, as in `_append`
             bits = cpu.word_at(planes, plane + word)
             cpu.put_bits(out, plane + (zeros >> 6), zeros & 63, cpu.extract(bits, ~mask))
             cpu.put_bits(out, plane + (ones >> 6), ones & 63, cpu.extract(bits, mask))
@@ -166,13 +188,11 @@ def _split(planes: Integers, key: Integers, items: int, out: Integers, ones: int
 @helper
 def _list_ranks(hits: Integers, items: int, ranks: Ranks, size: int) -> int:
     """Append the ranks of the hits among the first items, and give the new size. Up to eight more are overwritten."""
-    for byte in range(items >> 3):
+    for byte in range((items + 7) >> 3):
         marked = cpu.byte_at(hits, byte)
         cpu.put_eight(ranks, size, _SET_BITS[_at(marked)], 8 * byte + 1)
         size += cpu.count(marked)
-    marked = cpu.byte_at(hits, items >> 3) & (1 << (items & 7)) - 1
-    cpu.put_eight(ranks, size, _SET_BITS[_at(marked)], (items & -8) + 1)
-    return size + cpu.count(marked)
+    return size
 
 
 @kernel
