@@ -32,6 +32,7 @@ SQUARE = unit(FLOATS["query_embeddings"]) @ unit(FLOATS["query_embeddings"]).T
 @pytest.mark.parametrize(
     ("job", "message"),
     [
+        (FLOATS | {"query_labels": FLOATS["query_labels"] + 10}, "no query has a relevant item"),
         (as_codes(np.ones_like), "codes look collapsed"),
         (FLOATS | {"gallery_embeddings": np.ones((1000, 32))}, "gallery_embeddings look collapsed"),
         (CODES | {"gallery_labels": RANDOM.permutation(CODES["gallery_labels"])}, "chance level"),
@@ -83,3 +84,37 @@ def test_class_labels_are_not_ids(client):
     fivefold = {name: np.repeat(value, 5, axis=0) for name, value in FLOATS.items() if name.startswith("query")}
     result = client.retrieval(**FLOATS | fivefold, query_ids=np.arange(500) // 5)
     assert result.cutoffs == client.retrieval(**FLOATS).cutoffs
+
+
+@pytest.mark.parametrize("spelt", ["sea_lion", "Sea-Lion", "'sea lion'", "\uff53ea lion", "sea\u200b lion "])
+def test_classes_that_look_alike_are_refused(embedded, spelt):
+    with pytest.raises(InputError, match="spell them alike"):
+        embedded.retrieval(scores=[[2, 1]], query_labels=["sea lion"], gallery_labels=[spelt, "seal"])
+
+
+def test_separators_between_digits_tell_classes_apart(embedded):
+    assert embedded.retrieval(scores=[[2, 1]], query_labels=["a_1_11"], gallery_labels=["a_11_1", "a_1_11"]).map == 0.5
+
+
+def test_qrels_by_id_are_not_taken_for_row_numbers(client):
+    qrels = {query: [0] for query in (1, 2, 400)}
+    for job in ({"scores": SQUARE}, {"query_embeddings": SQUARE, "gallery_embeddings": SQUARE}):
+        with pytest.raises(InputError, match="such as '400', which is no row number"):
+            client.retrieval(**job, qrels=qrels)
+
+
+def test_people_and_cameras_that_are_spelt_as_text(embedded):
+    job = {"scores": [[4, 3, 2, 1]], "protocol": "fast-reid", "query_cameras": [1], "gallery_cameras": [1, 2, 2, 2]}
+    job |= {"query_labels": ["0007"], "gallery_labels": [f"{person:04d}" for person in (7, -1, 8, 7)]}
+    assert embedded.retrieval(**job).map == 0.5
+    for change in ({"query_labels": [7]}, {"query_cameras": ["c1"]}):
+        with pytest.raises(InputError, match="spell them alike"):
+            embedded.retrieval(**job | change)
+    assert "start `top_k` with -1" in str(embedded.retrieval(**job, top_k=[1, 5]).notes)
+
+
+def test_a_query_s_grades_are_not_taken_for_its_items(embedded):
+    with pytest.raises(InputError, match="mask of 0 and 1"):
+        embedded.retrieval(scores=[[3, 2, 1]], qrels={0: np.array([False, False, True])})
+    grades = pytest.importorskip("pandas").Series({2: 1})
+    assert embedded.retrieval(scores=[[3, 2, 1]], qrels={0: grades}).mrr == 1 / 3

@@ -1,12 +1,15 @@
 """A stored data set gives the result of the same arrays inline, or a refusal."""
 
 import itertools
+import json
 
 import numpy as np
 import pytest
+from click.testing import CliRunner
 
 import scorewire
 from scorewire import InputError, synthetic
+from scorewire.cli.main import cli
 from support.processes import ADMIN_TOKEN, Server, run, run_json
 
 CODES = synthetic.retrieval(30, 200, 16, classes=5, multi_hot=False)
@@ -49,6 +52,7 @@ def only(job, *starts):
         (IDS | {"qrels": QRELS, "protocol": "trec", "min_grade": 2}, {"scores": SCORES}),
         ({"qrels": GND, "protocol": "revisitop-medium"}, {"scores": SCORES}),
         ({"qrels": GND}, {"scores": SCORES, "protocol": "revisitop-easy"}),
+        ({"qrels": {0: [3, 5], 7: [1]}}, {"scores": SCORES}),
         ({"qrels": QRELS}, IDS | {"scores": SCORES}),
         (only(RE_ID, "query_l", "query_c", "gallery"), only(RE_ID, "query_e") | {"protocol": "market-matlab"}),
         (
@@ -161,3 +165,50 @@ def test_a_sealed_data_set_tells_nothing_of_its_qrels(tmp_path):
             with pytest.raises(InputError) as refused:
                 member.retrieval(**{"scores": SCORES, "dataset": name} | own)
             assert "secret" not in str(refused.value)
+
+
+@pytest.mark.parametrize("source", ["embeddings", "scores"])
+@pytest.mark.parametrize("side", ["query", "gallery"])
+def test_the_ids_of_one_side_move_both_when_one_is_left_out(store, source, side):
+    rows, labels = RE_ID["gallery_embeddings"].astype(float), RE_ID["gallery_labels"]
+    rules, ids = {"leave_one_out": True}, {f"{side}_ids": ORDER}
+    wanted = store.retrieval(scores=rows @ rows.T, query_labels=labels, **rules).cutoffs
+
+    def outputs(rows):
+        both = {"query_embeddings": rows, "gallery_embeddings": rows, "similarity": "dot"}
+        return {"scores": rows @ rows.T} if source == "scores" else both
+
+    shuffled = outputs(rows[ORDER])
+    assert store.retrieval(**shuffled, **ids, **rules, query_labels=labels[ORDER]).cutoffs == wanted
+    assert store.retrieval(**shuffled, **ids, dataset=add(store, query_labels=labels, **rules)).cutoffs == wanted
+    with_ids = add(store, query_labels=labels[ORDER], **ids, **rules)
+    assert store.retrieval(**shuffled, dataset=with_ids).cutoffs == wanted
+
+
+def test_junk_rows_are_refused_where_ids_move_the_rows(store):
+    job, junk = only(CODES, "query_c", "gallery_c"), {"junk": [[row] for row in range(30)]}
+    for truth in (LABELS, {"dataset": add(store, **LABELS)}):
+        with pytest.raises(InputError, match="`junk` counts rows"):
+            store.retrieval(**SHUFFLED, **truth, **junk, gallery_ids=ORDER)
+    stored = store.retrieval(**SHUFFLED, gallery_ids=ORDER, dataset=add(store, **LABELS, **junk))
+    assert stored == store.retrieval(**job, **LABELS, **junk)
+
+
+def test_a_data_set_keeps_both_directions_under_another_protocol(store):
+    labels = only(RE_ID, "query_l", "gallery_l") | {"both_directions": True}
+    job = {"scores": SCORES, "protocol": "image-text"}
+    assert store.retrieval(**job, dataset=add(store, **labels)) == store.retrieval(**job, **labels)
+
+
+def test_the_ids_in_a_file_match_its_rows_to_a_data_set(team_server, tmp_path):
+    np.savez(tmp_path / "ids.npz", **SHUFFLED, gallery_ids=ORDER + 1000)
+    np.savez(tmp_path / "rows.npz", **SHUFFLED, gallery_ids=ORDER)
+    np.savez(tmp_path / "other.npz", **only(CODES, "query_c", "gallery_c"), gallery_ids=ORDER + 1000)
+    with team_server.connect() as admin:
+        named, bare = add(admin, **LABELS, gallery_ids=np.arange(1000, 1200), sealed=True), add(admin, **LABELS)
+        wanted, where = admin.retrieval(**CODES).map, ["--server", team_server.address]
+        member = {"SCOREWIRE_TOKEN": admin.tokens.add("member")}
+    for file, name in (("ids", named), ("rows", bare), ("other", bare)):
+        arguments = ["retrieval", "--json", "--query-codes", f"{tmp_path / file}.npz", "--dataset", name, *where]
+        done = CliRunner().invoke(cli, arguments, env=member, catch_exceptions=False)
+        assert json.loads(done.stdout)["map"] == pytest.approx(wanted, abs=5e-4), done.output

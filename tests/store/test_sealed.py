@@ -88,8 +88,7 @@ def test_a_member_sees_only_rounded_headline_figures(host, kind):
         counts = {path.rpartition(".")[2] for path, value in found if type(value) is int}
         public = {"queries", "gallery", "bits", "top_k", "step_count", "submissions_per_day"}
         assert counts <= public | ({"frames"} if each is seen[-1] else set())
-    if kind != "retrieval":
-        assert f"{whole.step.score:.3f}" in str(given.table()).split()
+    assert f"{whole.step.score:.3f}" in str(given.table()).split()
     assert all("sealed" in note or "submissions left" in note for note in given.notes)
     with pytest.raises(InputError, match="cannot be compared"):
         member.compare({"a": given, "b": member.runs.get("mine")})

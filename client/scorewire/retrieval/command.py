@@ -151,10 +151,11 @@ def command(
     extras = {"ranks": ranks, "classes": others["by_class"], "top": others["show_top"], "worst": others["show_top"]}
     kinds = output.tables(tables, ["summary", *(kind for kind in extras if extras[kind]), *["comparison"] * several])
     reading = {"items": items, **_reading(rules)}
+    stored: Sequence[str] = ()
     if "dataset" in recording:
-        stored = client.datasets.get(recording["dataset"]).message
-        reading["known_rows"] = stored.queries, stored.gallery
-        reading["leave_one_out"] |= "leave_one_out" in stored.retrieval.rules
+        dataset = client.datasets.get(recording["dataset"]).message
+        reading["known_rows"], stored = (dataset.queries, dataset.gallery), dataset.retrieval.arrays
+        reading["leave_one_out"] |= "leave_one_out" in dataset.retrieval.rules
 
     results = []
     for number, (name, files) in enumerate(each_method.items()):
@@ -162,6 +163,9 @@ def command(
             key: paths[number] if several and len(paths) == len(each_method) else paths for key, paths in truth.items()
         }
         arrays, notes = _read(files, {**own, **reading})
+        for key in _unmatchable_ids(arrays, stored) - truth.keys():
+            del arrays[key]
+            notes.append(f"The data set has no ids or names, so the file's {key.replace('_', ' ')} were not used.")
         with progress(f"Scoring {name}".strip()) as advance:
             asked = {**settings, "per_query": several or others["per_query"], "name": name, "notes": notes}
             results.append(client.retrieval(**{**arrays, **asked}, progress=advance))
@@ -199,6 +203,14 @@ def _read(files: dict[str, str], shared: dict[str, Any]) -> tuple[dict[str, Any]
                 if rows is not None and rows.min() >= 0:
                     arrays[f"reverse_{key}"] = other.arrays[key][rows]
     return arrays, notes
+
+
+def _unmatchable_ids(arrays: dict[str, Any], stored: Sequence[str]) -> set[str]:
+    """Ids that are no row numbers, against stored labels that name no item. Rows then pair up as they do inline."""
+    if not stored or any(name.endswith(("ids", "names", "qrels")) for name in stored):
+        return set()
+    found = {key: set(arrays[key].tolist()) for key in arrays.keys() & {"query_ids", "gallery_ids"}}
+    return {key for key, ids in found.items() if ids not in ({*range(len(ids))}, {*range(1, len(ids) + 1)})}
 
 
 def claims_dataset(given: dict[str, Any]) -> bool:

@@ -3,6 +3,8 @@
 from __future__ import annotations
 
 import bisect
+import re
+import unicodedata
 from collections.abc import Set
 from typing import Any, NamedTuple
 
@@ -15,6 +17,8 @@ from scorewire.errors import InputError
 
 _INT32 = 2**31 - 1
 _BLANKS = {"": -2, "nan": -3}
+# Quotes, invisible marks, and separators. Those between digits stay, since 1_11 is not 11_1, and so does a sign.
+_UNSPOKEN = re.compile(r"['\"\u00ad\u200b-\u200f\u2060\ufeff]|(?<!\d)[\s_]|[\s_](?!\d)|(?<=[^\W\d])-(?=[^\W\d])")
 
 
 class Labels(NamedTuple):
@@ -42,7 +46,11 @@ def prepare(given: dict[str, Any], negative_labels: str | None) -> Labels:
 
 
 def prepare_cameras(given: dict[str, Any]) -> dict[str, NDArray[Any]]:
-    return _class_ids({name: _column(name, value, "camera") for name, value in given.items()}, "a camera", "class")[0]
+    columns = {name: _column(name, value, "camera") for name, value in given.items()}
+    are_numbers = {column.dtype.kind != "U" or np.char.isdecimal(column).any() for column in columns.values()}
+    if len(are_numbers) > 1:
+        raise InputError("one of query_cameras and gallery_cameras has names and the other numbers: spell them alike")
+    return _class_ids(columns, "a camera", "class")[0]
 
 
 def prepare_ids(name: str, value: Any) -> NDArray[np.int64] | list[str]:
@@ -114,7 +122,8 @@ def _name_ids(names: dict[str, list[str]], negative_labels: str | None) -> dict[
                 f"{side} has the class {blank!r} in row {names[side].index(blank)} (counting from 0): "
                 "say what it means with `negative_labels='unlabelled'` or `negative_labels='class'`"
             )
-    return _vocabulary(used, {"-1": -1, **_BLANKS})
+    minus_ones = {name: -1 for each in used.values() for name in each if re.fullmatch("-0*1", name)}
+    return _vocabulary(used, {**minus_ones, **_BLANKS})
 
 
 def _vocabulary(used: dict[str, set[str]], fixed: dict[str, int]) -> dict[Any, int]:
@@ -173,11 +182,12 @@ def _plain(value: Any) -> Any:
 
 
 def _refuse_near_misses(used: dict[str, set[str]]) -> None:
-    """Names that differ only in case are two classes, as in a set of letters, only if both sides use both."""
+    """Names that differ only in case, spacing or leading zeros are two classes only if both sides use both."""
     everywhere = set.intersection(*used.values())
     spellings: dict[str, str] = {}
     for name in sorted(set().union(*used.values())):
-        other = spellings.setdefault(name.strip().casefold(), name)
+        spoken = _UNSPOKEN.sub("", unicodedata.normalize("NFKC", name).casefold()) or name
+        other = spellings.setdefault(spoken.lstrip("0") if spoken.isdecimal() else spoken, name)
         if other != name and not {name, other} <= everywhere:
             raise InputError(
                 f"the labels have the classes {other!r} and {name!r}: spell them alike if they are one class, "

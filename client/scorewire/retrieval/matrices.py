@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
@@ -58,18 +58,6 @@ class Matrix:
         step = max(1, _BLOCK_VALUES // columns)
         for start in range(0, rows, step):
             yield values.numbers(self.name, source[start : min(start + step, rows)])
-
-
-def from_run(name: str, run: Mapping[Any, Any]) -> dict[str, Any]:
-    """A matrix and its ids, from {query: {item: score}}."""
-    rows = list(run.values())
-    if not rows or not all(isinstance(row, Mapping) and row.keys() == rows[0].keys() for row in rows):
-        raise InputError(
-            f"`{name}` must score every item for every query, as a matrix or as {{query: {{item: score}}}}: "
-            "a run that lists only each query's first items is not supported"
-        )
-    matrix = [[row[item] for item in rows[0]] for row in rows]
-    return {name: matrix, "query_ids": list(run), "gallery_ids": list(rows[0])}
 
 
 def checked_shape(name: str, shape: tuple[int, ...], meaning: str) -> tuple[int, int]:

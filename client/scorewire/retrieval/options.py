@@ -131,9 +131,10 @@ class RetrievalOptions(SharedOptions, StoredArrays, total=False):
     query_embeddings: Any
     """Queries x dims, ranked against `gallery_embeddings` by `similarity`."""
     scores: Any
-    """Queries x gallery, the highest first: an array, a tensor, a memory map or an iterator of blocks of rows."""
+    """Queries x gallery, the highest first: an array, a tensor, a memory map or an iterator of blocks of rows. With
+    `qrels` it may be a run, {query: {item: score}}, which lists only each query's first items."""
     distances: Any
-    """The same, the lowest first."""
+    """Queries x gallery, the lowest first."""
     reverse_query_codes: Any
     """For cross-modal hashing: the queries in the other modality, scored under the same labels into `reverse`."""
     reverse_gallery_codes: Any

@@ -1,4 +1,4 @@
-"""Qrels and revisitop's lists in the forms that the wire carries."""
+"""Qrels, runs and revisitop's lists in the forms that the wire carries."""
 
 from __future__ import annotations
 
@@ -10,6 +10,8 @@ from scorewire import values
 from scorewire.errors import InputError
 
 Judgement = tuple[str, str, int]
+Ranked = tuple[list[str], list[float]]
+"""One query's items and their scores."""
 
 _INT32 = 2**31 - 1
 _FORMS = "{query: {item: grade}}, {query: [relevant items]}, rows of (query, item, grade), or revisitop's gnd"
@@ -25,11 +27,7 @@ def judgements(qrels: Any) -> list[Judgement]:
     if isinstance(qrels, (str, bytes)) or not isinstance(qrels, Iterable):
         raise InputError(f"`qrels` must be {_FORMS}; scorewire.readers.read_retrieval reads a file")
     if isinstance(qrels, Mapping):
-        rows = [
-            (query, item, grade)
-            for query, items in qrels.items()
-            for item, grade in (items.items() if isinstance(items, Mapping) else ((one, 1) for one in _listed(items)))
-        ]
+        rows = [(query, item, grade) for query, items in qrels.items() for item, grade in _graded(items)]
     else:
         rows = [tuple(_listed(row)) for row in _listed(qrels)]
     if not rows:
@@ -37,6 +35,15 @@ def judgements(qrels: Any) -> list[Judgement]:
     if any(len(row) != 3 for row in rows):
         raise InputError(f"`qrels` must be {_FORMS}")
     return [(_id(query), _id(item), _whole("a grade in `qrels`", grade, -_INT32)) for query, item, grade in rows]
+
+
+def ranked_lists(run: Mapping[Any, Any]) -> list[Ranked]:
+    if not run or not all(isinstance(row, Mapping) for row in run.values()):
+        raise InputError("`scores` as a dict must be a run: {query: {item: score}}")
+    rows = [(list(map(_id, row)), values.numbers("scores", list(row.values()))) for row in run.values()]
+    if any(scores.ndim != 1 for _, scores in rows):
+        raise InputError("a run in `scores` must have one number for each item")
+    return [(items, scores.astype(float).tolist()) for items, scores in rows]
 
 
 def gnd_lists(qrels: Any, names: Mapping[str, list[str]]) -> dict[str, list[list[int]]]:
@@ -62,6 +69,18 @@ def rows_by_query(name: str, lists: Any) -> list[list[int]]:
     return [[_whole(f"a gallery row in `{name}`", row, 0) for row in _listed(rows)] for rows in _listed(lists)]
 
 
+def _graded(items: Any) -> Iterable[tuple[Any, Any]]:
+    """One query's items and grades, from a dict, a pandas Series or a list of relevant items."""
+    if hasattr(items, "items"):
+        return list(items.items())
+    listed = _listed(items)
+    if len(listed) > 2 and all(item in (0, 1) for item in listed):
+        raise InputError(
+            "`qrels` has a mask of 0 and 1 for a query: list the relevant items, as numpy.flatnonzero does"
+        )
+    return [(item, 1) for item in listed]
+
+
 def _rows_by_stem(listed: Any, names: list[str] | None) -> list[int]:
     """The row that each listed image has among the names; empty unless all are there."""
     if listed is None or names is None:
@@ -76,7 +95,7 @@ def _listed(value: Any) -> list[Any]:
 
 
 def _id(value: Any) -> str:
-    return value if isinstance(value, str) else str(_whole("an id in `qrels` that is not text", value, -(2**63), 2**64))
+    return value if isinstance(value, str) else str(_whole("an id that is not text", value, -(2**63), 2**64))
 
 
 def _whole(name: str, value: Any, lowest: int, highest: int = _INT32) -> int:

@@ -15,7 +15,7 @@ from scorewire.codec import matrices, texts
 from scorewire.codec.chunks import PART_BYTES
 from scorewire.errors import InputError
 from scorewire.retrieval import codes, labels, qrels
-from scorewire.retrieval.matrices import Matrix, checked_shape, from_run
+from scorewire.retrieval.matrices import Matrix, checked_shape
 from scorewire.retrieval.options import StoredArrays
 from scorewire.v1 import retrieval_pb2 as pb
 
@@ -40,11 +40,10 @@ class Upload:
         self.warnings: list[str] = []
         self._arrays: list[_Array] = []
         self._given: dict[str, Any] = {name: value for name, value in options.items() if value is not None}
-        for name in _MATRICES:
-            if isinstance(run := self._given.get(name), Mapping):
-                if self._of("ids") or self._of("labels"):
-                    raise InputError(f"`{name}` as a dict has its own ids, so it takes no other ids or labels")
-                self._given.update(from_run(name, run))
+        if isinstance(self._given.get("distances"), Mapping):
+            raise InputError("in a run the highest score comes first: pass it as `scores`, not as `distances`")
+        if is_run := isinstance(self._given.get("scores"), Mapping):
+            self._add_run(self._given.pop("scores"))
         for name, value in self._of("codes", _RANKED_SIDES).items():
             prepared = codes.prepare(name, value, options)
             self._add(name, prepared.packed, functools.partial(codec.write_codes, length=prepared.length))
@@ -56,7 +55,7 @@ class Upload:
             self._add(name, embeddings, matrices.write)
         self._matrix = self._find_matrix()
         self._add_items(options.get("negative_labels"))
-        is_floats = self._matrix or self._of("embeddings", _RANKED_SIDES)
+        is_floats = is_run or self._matrix or self._of("embeddings", _RANKED_SIDES)
         for form in self._given.keys() & {"threshold", "packed", "bits"} if is_floats else ():
             raise InputError(f"`{form}` is for codes, not for embeddings or a matrix")
 
@@ -87,6 +86,8 @@ class Upload:
 
     def parts(self, request_type: Any, lend: bool, both_directions: bool = False) -> Iterator[Any]:
         """Messages of a type that has an `arrays` field. With `lend`, each must be read before the next is made."""
+        if self._matrix and not self._matrix.is_iterator:
+            yield request_type(arrays={"matrix_rows": self._matrix.rows})
         blocks = (
             _Array(name, block, matrices.write, block.nbytes)
             for name, each in self._matrices(both_directions)
@@ -126,6 +127,13 @@ class Upload:
                 raise InputError(f"{name} is empty")
             self._arrays.append(_Array(name, rows, _write_lists, 4 * (len(rows) + sum(map(len, rows)))))
 
+    def _add_run(self, run: Mapping[Any, Any]) -> None:
+        if self._of("ids") or self._of("labels"):
+            raise InputError("a run in `scores` has its own ids, so it takes no other ids or labels")
+        rows, self._given["query_ids"] = qrels.ranked_lists(run), list(run)
+        size = sum(sum(map(len, items)) + 9 * len(items) + 4 for items, _ in rows)
+        self._arrays.append(_Array("query_run", rows, _write_run, size))
+
     def _add_items(self, negative_labels: str | None) -> None:
         for name, value in self._of("ids").items():
             if isinstance(ids := labels.prepare_ids(name, value), list):
@@ -154,9 +162,6 @@ class Upload:
         elif given is not None:
             rows = qrels.judgements(given)
             self._arrays.append(_Array("qrels", rows, _write_qrels, sum(len(row[0]) + len(row[1]) + 4 for row in rows)))
-            if self._matrix and self._matrix.rows and not self._given.keys() & {"query_ids", "query_names"}:
-                # The server must know how many queries there are before their rows come.
-                self._add("query_ids", np.arange(self._matrix.rows), codec.write_ids)
         if "junk" in self._given:
             self._add_lists({"junk": qrels.rows_by_query("junk", self._given["junk"])})
 
@@ -192,6 +197,12 @@ class Upload:
 def _write_lists(message: Any, rows: list[list[int]]) -> None:
     message.lengths.extend(map(len, rows))
     message.values.extend(itertools.chain.from_iterable(rows))
+
+
+def _write_run(message: Any, rows: list[qrels.Ranked]) -> None:
+    message.lengths.extend(len(items) for items, _ in rows)
+    texts.write("scores", message.items, [item for items, _ in rows for item in items])
+    message.scores.extend(score for _, scores in rows for score in scores)
 
 
 def _write_qrels(message: Any, rows: list[qrels.Judgement]) -> None:

@@ -211,6 +211,7 @@ class RetrievalResult(_Figures, Result):
     counted_queries: int
     """The queries that are in the means."""
     gallery: int
+    """The number of items; for a run, the length of its longest list."""
     bits: int
     """The code length; 0 without codes."""
     dims: int

@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from dataclasses import replace
 from typing import Any, Callable, Literal
 
+from scorewire.codec.sealed import decimals
 from scorewire.errors import InputError
 from scorewire.results import Results, Summary, whole
 from scorewire.retrieval.result import RetrievalResult
@@ -71,7 +72,9 @@ def _table(
         dict.fromkeys(str(each.definition) for each in found if each.definition.direction != "reverse")
     )
     cells = [[row.get(name) for name in header] for row in named]
-    table = Table(caption or str(found[0].definition), header, cells, optional=hidden, fields=fields)
+    table = Table(
+        caption or str(found[0].definition), header, cells, optional=hidden, fields=fields, decimals=decimals(found)
+    )
     return table.without_empty_columns()
 
 

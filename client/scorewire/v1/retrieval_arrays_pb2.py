@@ -14,7 +14,7 @@ _sym_db = _symbol_database.Default()
 
 
 
-DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n#scorewire/v1/retrieval_arrays.proto\x12\x0cscorewire.v1\"\x83\x01\n\x06Matrix\x12\x0c\n\x04rows\x18\x01 \x01(\r\x12\x0f\n\x07\x63olumns\x18\x02 \x01(\r\x12.\n\x08\x65ncoding\x18\x03 \x01(\x0e\x32\x1c.scorewire.v1.MatrixEncoding\x12\x0c\n\x04\x64\x61ta\x18\x04 \x01(\x0c\x12\x0e\n\x06values\x18\x05 \x03(\x01\x12\x0c\n\x04loan\x18\x06 \x01(\t\"3\n\x05Texts\x12\x0c\n\x04rows\x18\x01 \x01(\r\x12\x0c\n\x04\x64\x61ta\x18\x02 \x01(\x0c\x12\x0e\n\x06values\x18\x03 \x03(\t\"(\n\x05Lists\x12\x0f\n\x07lengths\x18\x01 \x03(\r\x12\x0e\n\x06values\x18\x02 \x03(\x11\"a\n\x05Qrels\x12$\n\x07queries\x18\x01 \x01(\x0b\x32\x13.scorewire.v1.Texts\x12\"\n\x05items\x18\x02 \x01(\x0b\x32\x13.scorewire.v1.Texts\x12\x0e\n\x06grades\x18\x03 \x03(\x11*\xa6\x01\n\x0eMatrixEncoding\x12\x1f\n\x1bMATRIX_ENCODING_UNSPECIFIED\x10\x00\x12\x1b\n\x17MATRIX_ENCODING_FLOAT32\x10\x01\x12\x1b\n\x17MATRIX_ENCODING_FLOAT64\x10\x02\x12\x1b\n\x17MATRIX_ENCODING_FLOAT16\x10\x03\x12\x1c\n\x18MATRIX_ENCODING_BFLOAT16\x10\x04\x42@\n\x0cscorewire.v1B\x14RetrievalArraysProtoP\x01Z\x18scorewire/v1;scorewirev1b\x06proto3')
+DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n#scorewire/v1/retrieval_arrays.proto\x12\x0cscorewire.v1\"\x83\x01\n\x06Matrix\x12\x0c\n\x04rows\x18\x01 \x01(\r\x12\x0f\n\x07\x63olumns\x18\x02 \x01(\r\x12.\n\x08\x65ncoding\x18\x03 \x01(\x0e\x32\x1c.scorewire.v1.MatrixEncoding\x12\x0c\n\x04\x64\x61ta\x18\x04 \x01(\x0c\x12\x0e\n\x06values\x18\x05 \x03(\x01\x12\x0c\n\x04loan\x18\x06 \x01(\t\"3\n\x05Texts\x12\x0c\n\x04rows\x18\x01 \x01(\r\x12\x0c\n\x04\x64\x61ta\x18\x02 \x01(\x0c\x12\x0e\n\x06values\x18\x03 \x03(\t\"(\n\x05Lists\x12\x0f\n\x07lengths\x18\x01 \x03(\r\x12\x0e\n\x06values\x18\x02 \x03(\x11\"a\n\x05Qrels\x12$\n\x07queries\x18\x01 \x01(\x0b\x32\x13.scorewire.v1.Texts\x12\"\n\x05items\x18\x02 \x01(\x0b\x32\x13.scorewire.v1.Texts\x12\x0e\n\x06grades\x18\x03 \x03(\x11\"R\n\x0bRankedLists\x12\x0f\n\x07lengths\x18\x01 \x03(\r\x12\"\n\x05items\x18\x02 \x01(\x0b\x32\x13.scorewire.v1.Texts\x12\x0e\n\x06scores\x18\x03 \x03(\x01*\xa6\x01\n\x0eMatrixEncoding\x12\x1f\n\x1bMATRIX_ENCODING_UNSPECIFIED\x10\x00\x12\x1b\n\x17MATRIX_ENCODING_FLOAT32\x10\x01\x12\x1b\n\x17MATRIX_ENCODING_FLOAT64\x10\x02\x12\x1b\n\x17MATRIX_ENCODING_FLOAT16\x10\x03\x12\x1c\n\x18MATRIX_ENCODING_BFLOAT16\x10\x04\x42@\n\x0cscorewire.v1B\x14RetrievalArraysProtoP\x01Z\x18scorewire/v1;scorewirev1b\x06proto3')
 
 _globals = globals()
 _builder.BuildMessageAndEnumDescriptors(DESCRIPTOR, _globals)
@@ -22,8 +22,8 @@ _builder.BuildTopDescriptorsAndMessages(DESCRIPTOR, 'scorewire.v1.retrieval_arra
 if _descriptor._USE_C_DESCRIPTORS == False:
   _globals['DESCRIPTOR']._options = None
   _globals['DESCRIPTOR']._serialized_options = b'\n\014scorewire.v1B\024RetrievalArraysProtoP\001Z\030scorewire/v1;scorewirev1'
-  _globals['_MATRIXENCODING']._serialized_start=382
-  _globals['_MATRIXENCODING']._serialized_end=548
+  _globals['_MATRIXENCODING']._serialized_start=466
+  _globals['_MATRIXENCODING']._serialized_end=632
   _globals['_MATRIX']._serialized_start=54
   _globals['_MATRIX']._serialized_end=185
   _globals['_TEXTS']._serialized_start=187
@@ -32,4 +32,6 @@ if _descriptor._USE_C_DESCRIPTORS == False:
   _globals['_LISTS']._serialized_end=280
   _globals['_QRELS']._serialized_start=282
   _globals['_QRELS']._serialized_end=379
+  _globals['_RANKEDLISTS']._serialized_start=381
+  _globals['_RANKEDLISTS']._serialized_end=463
 # @@protoc_insertion_point(module_scope)

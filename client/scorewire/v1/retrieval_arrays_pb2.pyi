@@ -62,3 +62,13 @@ class Qrels(_message.Message):
     items: Texts
     grades: _containers.RepeatedScalarFieldContainer[int]
     def __init__(self, queries: _Optional[_Union[Texts, _Mapping]] = ..., items: _Optional[_Union[Texts, _Mapping]] = ..., grades: _Optional[_Iterable[int]] = ...) -> None: ...
+
+class RankedLists(_message.Message):
+    __slots__ = ("lengths", "items", "scores")
+    LENGTHS_FIELD_NUMBER: _ClassVar[int]
+    ITEMS_FIELD_NUMBER: _ClassVar[int]
+    SCORES_FIELD_NUMBER: _ClassVar[int]
+    lengths: _containers.RepeatedScalarFieldContainer[int]
+    items: Texts
+    scores: _containers.RepeatedScalarFieldContainer[float]
+    def __init__(self, lengths: _Optional[_Iterable[int]] = ..., items: _Optional[_Union[Texts, _Mapping]] = ..., scores: _Optional[_Iterable[float]] = ...) -> None: ...

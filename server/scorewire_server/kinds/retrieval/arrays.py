@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, field, replace
+from itertools import islice
 from typing import Any, NamedTuple, Self
 
 import numpy as np
@@ -9,7 +10,7 @@ from numpy.typing import NDArray
 
 from scorewire.codec import texts
 from scorewire_server.errors import InvalidInput
-from scorewire_server.kinds.retrieval.upload import SIDES, Sent, side_of
+from scorewire_server.kinds.retrieval.upload import SIDES, Sent, plain_name, side_of
 from scorewire_server.metrics.retrieval.arrays import Integers, Lists, owners_of, starts_of
 
 Reserve = Callable[[int], None]
@@ -31,12 +32,14 @@ class Arrays:
     values: dict[str, Any] = field(default_factory=dict)
     widths: dict[str, int] = field(default_factory=dict)
     notes: list[str] = field(default_factory=list)
+    has_moved: bool = False
+    """Whether any row has changed its place."""
 
     @classmethod
     def of(cls, sent: Sent, reserve: Reserve) -> Self:
         arrays = cls()
         for name, rows in sent.rows.items():
-            plain = name.replace("text_ids", "ids").replace("label_lists", "labels")
+            plain = plain_name(name)
             if plain in arrays.values:
                 raise InvalidInput(f"{plain} is given in two forms")
             arrays.values[plain], arrays.widths[plain] = _decoded(name, rows, sent.arrays, reserve), sent.widths[name]
@@ -68,6 +71,7 @@ class Arrays:
     def keep(self, side: str, rows: Integers, reserve: Reserve) -> None:
         """Keep these rows of a side, in this order."""
         if len(rows) != self.size(side) or (rows != np.arange(len(rows))).any():
+            self.has_moved = True
             for name in self.names(side):
                 value = self.values[name]
                 reserve(24 * (len(value.values) + len(rows)) if isinstance(value, Lists) else value.nbytes)
@@ -151,9 +155,21 @@ def _decoded(name: str, rows: int, flat: dict[str, NDArray[Any]], reserve: Reser
 
     if name == "qrels":
         return Judgements(text("qrels.queries"), text("qrels.items"), flat["qrels.grades"])
+    if name == "query_run":
+        reserve(TEXT_BYTES * (rows + len(flat["query_run.scores"])))
+        return _run(flat["query_run.lengths"], text("query_run.items"), flat["query_run.scores"])
     if name.endswith(("names", "text_ids")):
         return np.array(text(name), object)
     if name in flat:
         return flat[name]
     reserve(64 * (rows + len(flat[f"{name}.values"])))
     return merged([Lists(starts_of(flat[f"{name}.lengths"]), flat[f"{name}.values"])])
+
+
+def _run(lengths: NDArray[Any], items: list[str], scores: NDArray[Any]) -> NDArray[Any]:
+    """Each query's {item: score}."""
+    pairs = zip(items, scores.tolist(), strict=True)
+    rows = [dict(islice(pairs, length)) for length in lengths.tolist()]
+    if sum(map(len, rows)) < len(items):
+        raise InvalidInput("the run in `scores` lists an item twice for one query")
+    return np.array(rows, object)

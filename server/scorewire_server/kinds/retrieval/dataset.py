@@ -9,7 +9,7 @@ from scorewire.v1 import retrieval_pb2, store_pb2
 from scorewire_server.errors import InvalidInput
 from scorewire_server.kinds.retrieval import matching, protocols, relevance, rules
 from scorewire_server.kinds.retrieval.arrays import LISTS, Arrays, Reserve, count
-from scorewire_server.kinds.retrieval.upload import MATRICES, SIDES, Sent, Upload
+from scorewire_server.kinds.retrieval.upload import MATRICES, SIDES, Sent, Upload, plain_name
 from scorewire_server.service.call import Call
 from scorewire_server.service.kinds import Contents
 
@@ -18,6 +18,7 @@ if TYPE_CHECKING:
 
 PARTS = ("arrays", "retrieval_commit")
 
+_OF_A_CALL = (*MATRICES, "matrix_rows", "query_codes", "query_embeddings", "query_run")
 _GALLERIES = ("gallery_codes", "gallery_embeddings")
 # A data set may leave the choice to each call, and is then checked under one that suits it.
 _NEED_A_PROTOCOL = {"easy": "revisitop-medium", "query_cameras": "fast-reid"}
@@ -46,7 +47,7 @@ class Builder:
 
     def add(self, arrays: retrieval_pb2.RetrievalArrays) -> None:
         for field, part in arrays.ListFields():
-            if field.name in (*MATRICES, "query_codes", "query_embeddings") or field.name.startswith("reverse_"):
+            if field.name in _OF_A_CALL or field.name.startswith("reverse_"):
                 raise InvalidInput(f"a data set holds no {field.name.replace('_', ' ')}: each call brings its own")
             self._upload.add(field.name, part)
 
@@ -74,8 +75,7 @@ class Builder:
         if "gallery_embeddings" in arrays and not np.isfinite(sums := arrays["gallery_embeddings"].sum(axis=1)).all():
             row = np.isfinite(sums).argmin()
             raise InvalidInput(f"gallery_embeddings has a NaN or an infinity in row {row} (counting from 0)")
-        for side in SIDES:
-            repeats = matching.arrange(side, arrays, None, reserve)
+        for side, repeats in matching.arrange(arrays, None, settled.leave_one_out, reserve).items():
             is_checked = side == "gallery" and any(name in arrays for name in _GALLERIES)
             if repeats and not is_checked and len(repeats.rows) >= repeats.items:
                 raise repeats.refusal()
@@ -104,7 +104,7 @@ def describe(description: dict[str, Any], message: store_pb2.Dataset) -> None:
     message.queries, message.gallery = description.get("sizes") or (rows["query_labels"], rows["gallery_labels"])
     message.protocol = description.get("protocol", "")
     contents = message.retrieval
-    contents.arrays.extend(sorted(name.replace("text_ids", "ids").replace("label_lists", "labels") for name in rows))
+    contents.arrays.extend(sorted(map(plain_name, rows)))
     contents.rules.update({name: rules.spelt(value) for name, value in description.get("rules", {}).items()})
     parts = [
         f"{size:,} {what}" for what, size in (("queries", message.queries), ("gallery items", message.gallery)) if size

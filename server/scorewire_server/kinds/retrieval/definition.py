@@ -50,7 +50,7 @@ def fill(message: pb.RetrievalDefinition, direction: Direction, ranks_asked: boo
     message.overrides.extend(
         name for name in rules.overrides() if name != "similarity" or direction.source == "embeddings"
     )
-    message.removed.extend([*rules.remove, *["lists"] * (direction.truth.removal.lists is not None)])
+    message.removed.extend([*rules.remove, *["lists"] * (direction.whole_truth.removal.lists is not None)])
     if "qrels" in direction.arrays:
         message.min_grade = rules.min_grade
     if rules.both_directions:

@@ -53,6 +53,7 @@ def add_top(result: pb.RetrievalResult, direction: Direction, scores: Scores, re
         direction.arrays.keys(side, "names", "ids") or list(map(str, range(size)))
         for side, size in (("query", truth.queries), ("gallery", truth.gallery))
     )
+    items = direction.run.items if direction.run else items
     characters = int(np.fromiter(map(len, items), np.int64)[top.items].sum())
     reserve(_ITEM_BYTES * top.items.size + 8 * characters + _CUTOFF_BYTES * len(queries))
     first_ranks = scores.whole.per_query["first_rank"] if scores.whole else np.zeros(len(queries))

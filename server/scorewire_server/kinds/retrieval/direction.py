@@ -15,6 +15,7 @@ from scorewire_server.executors.work import Work
 from scorewire_server.kinds.retrieval import relevance
 from scorewire_server.kinds.retrieval.inputs import Inputs
 from scorewire_server.kinds.retrieval.limits import MAX_RANKS, MAX_SHOWN_ITEMS
+from scorewire_server.kinds.retrieval.run import Run
 from scorewire_server.metrics.retrieval.arrays import Integers
 from scorewire_server.metrics.retrieval.blocks import Batch, Runner
 from scorewire_server.metrics.retrieval.scores import Scores
@@ -30,7 +31,16 @@ class Direction:
     def __init__(self, inputs: Inputs, options: pb.RetrievalOptions, context: Context, is_reverse: bool) -> None:
         self.arrays, self.rules, self.source = inputs.arrays, inputs.rules, inputs.source
         self.is_reverse, self._context = is_reverse, context
-        self.truth = relevance.judge(self.arrays, self.rules, context.call.reserve)
+        self.whole_truth = relevance.judge(self.arrays, self.rules, context.call.reserve)
+        """What identifies the result. It differs from `truth` only for a run, which ranks a part of the gallery."""
+        self.run = (
+            Run(self.arrays, self.rules, self.whole_truth, context.call.reserve) if self.source == "run" else None
+        )
+        self.truth = self.run.truth if self.run else self.whole_truth
+        if self.run and not self.run.is_judged and not context.is_sealed:
+            raise InvalidInput(
+                f"`qrels` match no id: they judge no item of the run, such as {self.run.items[0][:50]!r}"
+            )
         if options.by_class and "query_labels" not in self.arrays:
             raise InvalidInput("`by_class=True` needs labels, and `qrels` have no classes")
         self.settings = self._settings(options)
@@ -42,13 +52,15 @@ class Direction:
     @property
     def runner(self) -> Runner:
         """It is not kept, since that would make a cycle that holds the arrays after the call."""
-        return Runner(self._run, self._context.call.reserve, self._report)
+        return Runner(self._execute, self._context.call.reserve, self._report)
 
     @property
     def similarity(self) -> str:
-        return {"codes": "hamming", "embeddings": self.rules.similarity}.get(self.source, self.source)
+        return {"codes": "hamming", "embeddings": self.rules.similarity, "run": "scores"}.get(self.source, self.source)
 
     def score(self) -> Scores:
+        if self.run:
+            return self.run.score(self.settings, self.runner)
         query, gallery = self.arrays[f"query_{self.source}"], self.arrays[f"gallery_{self.source}"]
         job = self.truth, self.settings, self.runner
         if self.source == "codes":
@@ -96,7 +108,7 @@ class Direction:
             self.arrays.notes.append(f"{beyond:,} of the ranks lie beyond the last, and were taken as {length:,}")
         return np.unique(np.minimum(ranks, length))
 
-    def _run(self, batch: Batch) -> Generator[Any, None, None]:
+    def _execute(self, batch: Batch) -> Generator[Any, None, None]:
         """What the executor claims for a batch is given back after it."""
         call, claimed = self._context.call, []
 

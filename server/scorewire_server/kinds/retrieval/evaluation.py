@@ -49,11 +49,12 @@ class Evaluation:
         self._directions: list[Direction] = []
         self._matrix_name = ""
         self._held: deque[tuple[str, NDArray[Any]]] = deque()
-        self._held_bytes = self._matrix_rows = 0
+        self._held_bytes = self._matrix_rows = self._announced_rows = 0
         self._feeds: dict[str, MatrixRows] = {}
 
     def add(self, arrays: pb.RetrievalArrays) -> None:
         parts = {field.name: part for field, part in arrays.ListFields()}
+        self._announced_rows = parts.pop("matrix_rows", self._announced_rows)
         for name, part in parts.items():
             if name not in MATRICES:
                 if self._matrix_name:
@@ -102,10 +103,10 @@ class Evaluation:
         self._held.append((name, rows))
         self._held_bytes += rows.nbytes + _PART_BYTES
         if self._held_bytes >= _HELD_BYTES:
-            self._start(0)
+            self._start(self._announced_rows)
 
     def _start(self, matrix_rows: int) -> None:
-        """All arrays have come, but perhaps not all rows of a matrix: then `matrix_rows` is 0."""
+        """All arrays have come, but perhaps not all rows of a matrix: `matrix_rows` is 0 if nothing tells."""
         sent, notes = self._upload.finish()
         arrays = Arrays.of(sent, self._call.reserve)
         arrays.notes += notes

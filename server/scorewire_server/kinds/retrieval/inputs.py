@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from scorewire_server.errors import InvalidInput
-from scorewire_server.kinds.retrieval import dataset, matching
+from scorewire_server.kinds.retrieval import dataset, matching, run
 from scorewire_server.kinds.retrieval.arrays import LISTS, Arrays, count
 from scorewire_server.kinds.retrieval.matching import Repeats
 from scorewire_server.kinds.retrieval.rules import Rules
@@ -21,7 +21,7 @@ class MatrixShape(NamedTuple):
     name: str
     columns: int
     rows: int
-    """0 while more may come."""
+    """0 if that is not yet known."""
 
 
 class Inputs(NamedTuple):
@@ -29,7 +29,7 @@ class Inputs(NamedTuple):
     """With a matrix, "query_rows" and "gallery_rows" say which of its rows and columns each query and item is."""
     rules: Rules
     source: str
-    """What ranks the gallery: "codes", "embeddings", "scores" or "distances"."""
+    """What ranks the gallery: "codes", "embeddings", "scores", "distances" or "run"."""
     sent: dict[str, int]
     """The rows of each side before repeats were dropped."""
     repeats: dict[str, Repeats | None]
@@ -55,20 +55,24 @@ def complete(arrays: Arrays, rules: Rules, matrix: MatrixShape | None, context: 
     sent = {side: arrays.size(side) for side in SIDES}
     if stored:
         _allow_distractors(arrays, stored, context)
-    repeats = {side: matching.arrange(side, arrays, stored, reserve) for side in SIDES}
+    repeats = matching.arrange(arrays, stored, rules.leave_one_out, reserve)
     if stored:
         for name in stored.values.keys() - {*stored.names("query"), *stored.names("gallery")}:
             arrays.alias(name, stored, name)
+    if source == "run":
+        run.complete(arrays, rules)
     if rules.leave_one_out:
         sent["gallery"] = sent["gallery"] or sent["query"]
         matching.make_queries_the_gallery(arrays)
-    for prefix in () if matrix else ("", "reverse_") if f"reverse_query_{source}" in arrays else ("",):
-        arrays.check_widths(source, prefix)
+    if source in ("codes", "embeddings"):
+        arrays.check_widths(source)
+        if f"reverse_query_{source}" in arrays:
+            arrays.check_widths(source, "reverse_")
     return Inputs(arrays, rules, source, sent, repeats)
 
 
 def _source(arrays: Arrays, matrix: MatrixShape | None) -> str:
-    given = [name for name in arrays.values if name.endswith(("codes", "embeddings"))]
+    given = [name for name in arrays.values if name.endswith(("codes", "embeddings", "run"))]
     sources = {name.rpartition("_")[2]: name for name in given} | ({matrix.name: matrix.name} if matrix else {})
     if len(sources) > 1:
         first, second, *_ = sources.values()
@@ -105,16 +109,15 @@ def _refuse_what_is_stored(arrays: Arrays, context: Context) -> None:
 
 def _number_rows(arrays: Arrays, stored: Arrays, matrix: MatrixShape, leave_one_out: bool, context: Context) -> None:
     lists = (count(each[name]) for each in (arrays, stored) for name in LISTS if name in each)
-    queries = arrays.size("query") or stored.size("query") or next(lists, 0)
+    queries = arrays.size("query") or stored.size("query") or next(lists, matrix.rows)
     if not queries:
         raise InvalidInput(f"`{matrix.name}` needs `query_labels`, or `qrels` with `query_ids`, before its rows")
+    advice = "; it must be queries x gallery, so transpose it" if matrix.columns == queries else ""
     if matrix.rows not in (0, queries):
-        advice = "; it must be queries x gallery, so transpose it" if matrix.columns == queries else ""
         raise InvalidInput(f"{matrix.name} has {matrix.rows} rows, but there are {queries} queries{advice}")
     is_own_gallery = leave_one_out and not arrays.size("gallery")
     items = queries if is_own_gallery else arrays.size("gallery") or ("easy" not in stored and stored.size("gallery"))
     if items and items != matrix.columns:
-        advice = "; it must be queries x gallery, so transpose it" if matrix.columns == queries else ""
         raise InvalidInput(f"{matrix.name} has {matrix.columns} columns, but the gallery has {items} items{advice}")
     context.call.reserve(24 * (queries + matrix.columns))
     arrays.values["query_rows"] = np.arange(queries)

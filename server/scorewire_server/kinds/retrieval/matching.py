@@ -1,5 +1,6 @@
 """Which row is which item: ids put rows in order and drop repeats, and ids or names match them to a data set's."""
 
+from itertools import product
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -7,7 +8,7 @@ from numpy.typing import NDArray
 
 from scorewire.codec.names import are_shuffled_rows, positions
 from scorewire_server.errors import InvalidInput
-from scorewire_server.kinds.retrieval.arrays import LISTS, Arrays, Reserve, are_equal, as_text, count, taken
+from scorewire_server.kinds.retrieval.arrays import LISTS, Arrays, Reserve, are_equal, as_text, taken
 from scorewire_server.kinds.retrieval.upload import SIDES
 from scorewire_server.metrics.retrieval.arrays import Integers, Lists
 
@@ -36,10 +37,10 @@ class Repeats(NamedTuple):
         differing = int(np.count_nonzero(differs))
         if len(self.rows) >= self.items and differing > max(1, len(self.rows) // 10):
             raise self.refusal(f", and {differing:,} of the repeats differ in {name}")
+        if not differing:
+            return []
         unit = "code" if name.endswith("codes") else "value"
-        return [f"{name}: {differing:,} repeated rows had another {unit} than the first, which counts"] * bool(
-            differing
-        )
+        return [f"{name}: {differing:,} repeated rows had another {unit} than the first, which counts"]
 
     def refusal(self, evidence: str = "") -> InvalidInput:
         return InvalidInput(
@@ -48,8 +49,32 @@ class Repeats(NamedTuple):
         )
 
 
-def arrange(side: str, own: Arrays, stored: Arrays | None, reserve: Reserve) -> Repeats | None:
-    """Leave one row for each item of a side, in the order of its ids or its data set, with the stored inputs added."""
+def arrange(own: Arrays, stored: Arrays | None, leave_one_out: bool, reserve: Reserve) -> dict[str, Repeats | None]:
+    """Leave one row for each query and item, in the order of the ids or the data set, with the stored inputs added."""
+    if leave_one_out:
+        _share_keys(own)
+        if stored:
+            if own.size("gallery") and stored.size("query"):
+                _copy_queries_to_the_gallery(stored)
+            _share_keys(stored)
+    repeats = {side: _arrange(side, own, stored, reserve) for side in SIDES}
+    if "junk" in own and "easy" not in own and (own.has_moved or (stored and stored.has_moved)):
+        raise InvalidInput(
+            "`junk` counts rows, but ids or names put the rows in another order, so either could be meant: "
+            "sort the rows first"
+        )
+    return repeats
+
+
+def _share_keys(arrays: Arrays) -> None:
+    """Both sides are the same items, so whatever moves the rows of one must move those of the other."""
+    if arrays.size("query") == arrays.size("gallery"):
+        for (side, other), key in product((SIDES, SIDES[::-1]), ("ids", "names")):
+            if f"{side}_{key}" in arrays and f"{other}_{key}" not in arrays:
+                arrays.alias(f"{other}_{key}", arrays, f"{side}_{key}")
+
+
+def _arrange(side: str, own: Arrays, stored: Arrays | None, reserve: Reserve) -> Repeats | None:
     has_qrels = "qrels" in own or (stored is not None and "qrels" in stored)
     if stored is None or not stored.size(side):
         has_lists = any(name in own or name in (stored or ()) for name in LISTS)
@@ -76,10 +101,7 @@ def arrange(side: str, own: Arrays, stored: Arrays | None, reserve: Reserve) -> 
 
 def make_queries_the_gallery(arrays: Arrays) -> None:
     """The codes or embeddings may differ, as in cross-modal retrieval; the labels may not."""
-    for query in arrays.names("query"):
-        if (gallery := query.replace("query", "gallery")) not in arrays:
-            arrays.alias(gallery, arrays, query)
-        arrays.check_rows(query, gallery, "with leave-one-out they are the same items, and ")
+    _copy_queries_to_the_gallery(arrays)
     if "query_labels" in arrays:
         arrays.check_widths("labels")
         if not are_equal(*(arrays[f"{side}_labels"] for side in SIDES)):
@@ -88,6 +110,13 @@ def make_queries_the_gallery(arrays: Arrays) -> None:
             )
     if arrays.size("query") < 2:
         raise InvalidInput("leave-one-out needs at least two queries")
+
+
+def _copy_queries_to_the_gallery(arrays: Arrays) -> None:
+    for query in arrays.names("query"):
+        if (gallery := query.replace("query", "gallery")) not in arrays:
+            arrays.alias(gallery, arrays, query)
+        arrays.check_rows(query, gallery, "with leave-one-out they are the same items, and ")
 
 
 def _order_by_id(side: str, arrays: Arrays, has_qrels: bool, reserve: Reserve, has_lists: bool) -> Repeats | None:
@@ -128,7 +157,7 @@ def _drop_repeats(source: str, arrays: Arrays, first: Integers, places: Integers
             elif name.endswith(("labels", "cameras")) and (row := _first_difference(arrays[name], repeats)) is not None:
                 raise InvalidInput(
                     f"{source} repeats the id {str(arrays[source][row])[:200]} on rows whose "
-                    f"{name.rpartition('_')[2]} differ"
+                    f"{name.rpartition('_')[2]} differ: an id belongs to one item, and classes go in `{side}_labels`"
                 )
     arrays.keep(side, first, reserve)
     return repeats if len(rows) else None
@@ -204,6 +233,6 @@ def _look_up(keys: NDArray[Any], reference: NDArray[Any]) -> Integers | None:
 
 def _as_row_numbers(ids: NDArray[Any], size: int) -> Integers | None:
     """From 0, if the ids are all the numbers of so many rows, counted from 0 or from 1."""
-    if ids.dtype == object or count(distinct := np.unique(ids)) != size:
+    if ids.dtype == object or len(distinct := np.unique(ids)) != size:
         return None
     return ids - distinct[0] if distinct[0] in (0, 1) and distinct[-1] == distinct[0] + size - 1 else None

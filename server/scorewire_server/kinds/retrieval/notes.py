@@ -30,6 +30,10 @@ def routine(direction: Direction, scores: Scores) -> Iterator[str]:
         for side, labels in zip(SIDES, (truth.relevance.query, truth.relevance.gallery), strict=True):
             if unlabelled := diagnostics.unlabelled_rows(labels) - junk * (side == "gallery"):
                 yield f"{side}_labels: {unlabelled:,} of {len(labels):,} rows are unlabelled, and relevant to nothing"
+    if direction.run:
+        yield f"the run lists up to {truth.gallery:,} items a query, and any other item counts as never found"
+    if rules.protocol and rules.top_k[0] > 0 and first.k < truth.length:
+        yield f"mAP stops at the first cut-off, {first.k:,}: for the protocol's own mAP, start `top_k` with -1"
     judged = truth.queries if truth.counted is None else int(np.count_nonzero(truth.counted))
     with_relevant = int(np.count_nonzero(scores.relevant))
     if with_relevant < judged:
@@ -49,6 +53,10 @@ def routine(direction: Direction, scores: Scores) -> Iterator[str]:
 
 
 def warnings(direction: Direction, scores: Scores) -> list[str]:
+    if not scores.relevant.any():
+        return ["no query has a relevant item, so every figure is 0: check that both sides name their classes alike"]
+    if direction.run:  # its items were picked, so their order says nothing of chance
+        return []
     found = list(_collapse(direction))
     if not found and _queries_are_in_the_gallery(direction):
         found.append(

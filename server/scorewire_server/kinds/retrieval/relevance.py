@@ -124,7 +124,7 @@ def _rows_of(named: list[str], side: str, arrays: Arrays) -> Integers:
     rows = _rows_by_key(keys or numbers, side)
     found = np.array([rows.get(name, -1) for name in named])
     what = "queries" if side == "query" else "items"
-    counts_from_one = keys == numbers and str(len(numbers)) in named and "0" not in named
+    counts_from_one = keys == numbers and set(named) - rows.keys() == {str(len(numbers))} and "0" not in named
     if found.min() < 0 and (keys is None or counts_from_one):
         raise InvalidInput(
             f"`qrels` names {what} such as {named[found.argmin()][:50]!r}, which is no row number from 0: "

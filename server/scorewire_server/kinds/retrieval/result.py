@@ -42,7 +42,7 @@ def fill(
     _add_figures(result, means, scores, resampling)
     _add_curves(result, direction.settings.ranks, scores)
     definition.fill(result.definition, direction, bool(options.ranks))
-    result.identity.truth = digest.of_truth(truth)
+    result.identity.truth = digest.of_truth(direction.whole_truth)
     if options.per_query or context.is_recorded:
         reserve(_BYTES_PER_VALUE * truth.queries * sum(len(cutoff.per_query) + 3 for cutoff in scores.cutoffs))
         _add_per_query(result, means, scores)

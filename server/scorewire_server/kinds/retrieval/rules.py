@@ -26,6 +26,7 @@ CHOICES = {
 }
 _FLAGS = ("graded", "leave_one_out", "both_directions")
 OPTIONS = ("protocol", "top_k", "remove", "min_grade", *CHOICES, *_FLAGS)
+_OF_THE_DATA = ("negative_labels", "leave_one_out", "both_directions")  # a data set keeps these under any protocol
 
 # The others add figures, or say what the input means.
 _OVERRIDABLE = (
@@ -98,7 +99,7 @@ def given(options: pb.RetrievalOptions) -> dict[str, Any]:
 
 def settle(asked: dict[str, Any], stored: dict[str, Any]) -> Rules:
     """A call that names another protocol than its data set's leaves that set's rules behind."""
-    meaning = {name: stored[name] for name in ("negative_labels", "leave_one_out") if name in stored}
+    meaning = {name: stored[name] for name in _OF_THE_DATA if name in stored}
     is_same = asked.get("protocol") in (None, stored.get("protocol"))
     chosen = stored | asked | meaning if is_same else asked | meaning
     toolkit = protocols.ALL.get(chosen.get("protocol", ""), protocols.NONE)

@@ -35,6 +35,11 @@ def side_of(name: str) -> str:
     return name.removeprefix("reverse_").partition("_")[0]
 
 
+def plain_name(name: str) -> str:
+    """An input's name in Python, whichever field of the message carried it."""
+    return name.replace("text_ids", "ids").replace("label_lists", "labels")
+
+
 class Upload:
     """Takes every input but the rows of a matrix."""
 
@@ -84,6 +89,11 @@ class Upload:
                     raise InvalidInput("qrels must have as many queries and items as grades")
                 named = {".queries": _text_bytes(name, part.queries), ".items": _text_bytes(name, part.items)}
                 return len(part.grades), {**named, ".grades": np.array(part.grades, np.int32)}
+            case "RankedLists":
+                if not sum(part.lengths) == part.items.rows == len(part.scores):
+                    raise InvalidInput(f"{name} must have as many items and scores as its lengths add up to")
+                lengths, scores = np.array(part.lengths, np.uint32), np.array(part.scores, np.float64)
+                return len(lengths), {".lengths": lengths, ".scores": scores, ".items": _text_bytes(name, part.items)}
         rows = self._read_array(name, part, before)
         return len(rows), {"": rows}
 
@@ -133,6 +143,8 @@ class _Growing:
 def _repeated_values(part: Any) -> int:
     if part.DESCRIPTOR.name == "Qrels":
         return len(part.grades) + len(part.queries.values) + len(part.items.values)
+    if part.DESCRIPTOR.name == "RankedLists":
+        return len(part.lengths) + len(part.scores) + len(part.items.values)
     return len(part.values) + len(getattr(part, "lengths", ()))
 
 
