@@ -60,6 +60,15 @@ def test_runs_of_other_items_can_be_compared(embedded):
     assert results[0].identity == results[1].identity and embedded.compare(results).differences
 
 
+def test_the_depth_changes_no_rule_and_no_label(embedded):
+    runs = [{"1": {item: -int(item) for item in IDS[:depth]}} for depth in (10, 8, 60)]
+    for options in ({"protocol": "trec"}, {"top_k": 10}):
+        results = [embedded.retrieval(scores=run, qrels={"1": ["1", "59"]}, **options) for run in runs]
+        headlines = [[figure.label for figure in each.summaries[0].figures if figure.headline] for each in results]
+        assert headlines[0] == headlines[1] == headlines[2] and results[0].map == results[1].map == 0.25
+        assert results[0].identity == results[1].identity == results[2].identity
+
+
 def test_files_and_data_sets_agree(tmp_path):
     run = {query: scores for query, scores in made_up(2).items() if scores}
     (tmp_path / "run").write_text("".join(f"{q} Q0 {d} 0 {run[q][d]} ours\n" for q in run for d in run[q]))

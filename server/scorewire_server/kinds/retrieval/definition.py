@@ -44,7 +44,9 @@ def fill(message: pb.RetrievalDefinition, direction: Direction, ranks_asked: boo
     for name in ("ties", "ap_divisor", "ap_rule", "precision_rule", "skip", "average", "radius_average"):
         setattr(message, name, enums.number_of(rule_names.CHOICES[name], getattr(rules, name), name))
     message.gain = enums.number_of(pb.Gain, settings.gain, "gain")
-    message.top_k, message.whole_ranking = settings.cutoffs[0], settings.cutoffs[0] == direction.truth.length
+    message.top_k = settings.cutoffs[0]
+    # Runs that were given one cut-off share their rules, whatever their depths.
+    message.whole_ranking = rules.top_k[0] < 0 if direction.run else message.top_k == direction.truth.length
     message.protocol, message.similarity = rules.protocol, direction.similarity
     message.leave_one_out, message.ranks_asked = rules.leave_one_out, ranks_asked
     message.overrides.extend(

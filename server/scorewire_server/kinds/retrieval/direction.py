@@ -74,7 +74,7 @@ class Direction:
     def _settings(self, options: pb.RetrievalOptions) -> Settings:
         rules, length, has_qrels = self.rules, self.truth.length, "qrels" in self.arrays
         # Toolkits divide P@k by k even where fewer items remain. Without a protocol, a larger k means all of them.
-        deepest = max(length, _DEEPEST_BEYOND_THE_END) if rules.protocol else length
+        deepest = max(length, _DEEPEST_BEYOND_THE_END) if rules.protocol or self.run else length
         shown = min(options.show_top, length)
         limits.check("queries x `show_top`", self.truth.queries * shown, MAX_SHOWN_ITEMS)
         return Settings(

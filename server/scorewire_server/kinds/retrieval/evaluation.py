@@ -42,7 +42,8 @@ class Evaluation:
         checks.name("the method's name", options.name)
         limits.check("ranks", len(options.ranks), MAX_RANKS)
         limits.check("`show_top`", options.show_top, MAX_SHOW_TOP)
-        self._rules = rules.settle(rules.given(options), dataset.stored_rules(context.dataset))
+        self._chosen = rules.given(options), dataset.stored_rules(context.dataset)
+        self._rules = rules.settle(*self._chosen)
         has_bootstrap = options.HasField("bootstrap")
         self._resampling = resampling.settings_of(options.bootstrap, self._call) if has_bootstrap else None
         self._upload = Upload(self._call)
@@ -110,6 +111,8 @@ class Evaluation:
         sent, notes = self._upload.finish()
         arrays = Arrays.of(sent, self._call.reserve)
         arrays.notes += notes
+        if "query_run" in arrays:  # dividing by the hits found would reward a run for stopping early
+            self._rules = rules.settle(*self._chosen, ap_divisor="total")
         shape = inputs.MatrixShape(self._matrix_name, self._held[0][1].shape[1], matrix_rows) if self._held else None
         each = [inputs.complete(arrays, self._rules, shape, self._context)]
         if self._options.similarity and each[0].source != "embeddings":

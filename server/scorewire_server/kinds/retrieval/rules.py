@@ -97,13 +97,13 @@ def given(options: pb.RetrievalOptions) -> dict[str, Any]:
     return chosen
 
 
-def settle(asked: dict[str, Any], stored: dict[str, Any]) -> Rules:
+def settle(asked: dict[str, Any], stored: dict[str, Any], **defaults: Any) -> Rules:
     """A call that names another protocol than its data set's leaves that set's rules behind."""
     meaning = {name: stored[name] for name in _OF_THE_DATA if name in stored}
     is_same = asked.get("protocol") in (None, stored.get("protocol"))
     chosen = stored | asked | meaning if is_same else asked | meaning
     toolkit = protocols.ALL.get(chosen.get("protocol", ""), protocols.NONE)
-    rules = Rules(**(toolkit.rules | chosen))
+    rules = Rules(**(defaults | toolkit.rules | chosen))
     if rules.skip == "no_hit" and rules.ties not in ("index", "id_descending"):
         raise InvalidInput("leaving out queries with no hit is defined for index ties only")
     return rules

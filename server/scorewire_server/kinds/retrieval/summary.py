@@ -149,8 +149,10 @@ def _figures(result: pb.RetrievalResult) -> Iterator[tuple[FigureAt, Figure]]:
     """The first cut-off's figures have plain names. With several cut-offs each also has its own, ending in _K."""
     definition = result.definition
     length, is_linear = _length(result), definition.gain == pb.GAIN_LINEAR
+    usual = protocols.ALL.get(definition.protocol, protocols.NONE).rules.get("top_k", ())
     for number, cutoff in enumerate(result.cutoffs):
-        at = f"@{'all' if cutoff.top_k == length else cutoff.top_k}"
+        is_whole = cutoff.top_k == length and length not in usual if number else definition.whole_ranking
+        at = f"@{'all' if is_whole else cutoff.top_k}"
         for field, label, value in _present(cutoff, _AT_A_CUTOFF):
             name, label = (f"{field}_linear", f"linear {label}") if field == "ndcg" and is_linear else (field, label)
             is_plain = number == 0 and field != "mrr"  # plain `mrr` is that of the whole ranking
