@@ -13,7 +13,7 @@ from threadpoolctl import threadpool_info, threadpool_limits
 
 from scorewire_server.errors import InvalidInput
 from scorewire_server.metrics.retrieval.arrays import Lists
-from scorewire_server.metrics.retrieval.blocks import Runner
+from scorewire_server.metrics.retrieval.blocks import Runner, Workspace
 from scorewire_server.metrics.retrieval.dense import blas, coarse, embeddings, matrix, screen
 from scorewire_server.metrics.retrieval.hamming import ranker as hamming
 from scorewire_server.metrics.retrieval.settings import WHOLE, Settings
@@ -256,7 +256,7 @@ def test_the_coarse_product_keeps_well_within_its_bound(width):
     )
     rows = (np.concatenate(shapes) * 10 ** random.uniform(-6, 6, (200, 1))).astype(np.float32)
     lengths, tile = np.linalg.norm(rows.astype(float), axis=1), np.empty((197, 200), np.float32)
-    coarse.product(rows[:197], lengths[:197], rows, lengths, tile)
+    coarse.product(rows[:197], lengths[:197], rows, lengths, tile, Workspace())
     errors = (tile - rows[:197].astype(float) @ rows.T) / lengths[:197, None] / lengths
     assert np.abs(errors).max() < 0.75 * coarse.error(width)
 

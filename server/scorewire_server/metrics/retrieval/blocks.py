@@ -1,12 +1,15 @@
 """How a ranker hands blocks of work to its caller, who owns the threads and the memory budget."""
 
+import math
+import threading
 from collections.abc import Callable, Generator, Iterator, Sequence
 from contextlib import closing
 from typing import Any, NamedTuple
 
 import numpy as np
+from numpy.typing import DTypeLike, NDArray
 
-from scorewire_server.metrics.retrieval.arrays import Integers
+from scorewire_server.metrics.retrieval.arrays import Integers, aligned
 
 
 class Batch(NamedTuple):
@@ -40,6 +43,27 @@ class Runner(NamedTuple):
     def all(self, batch: Batch) -> list[Any]:
         with closing(self.run(batch)) as outputs:
             return list(outputs)
+
+
+class Workspace:
+    """Scratch arrays that each thread reuses from block to block, since fresh memory costs a page fault every 4 KiB.
+
+    They are freed with the job, and do not travel with it.
+    """
+
+    def __init__(self) -> None:
+        self._buffers: dict[tuple[int, str], Integers] = {}
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Workspace, ()
+
+    def array(self, name: str, dtype: DTypeLike, *shape: int) -> NDArray[Any]:
+        """It starts at a cache line, holds anything, and is good until this thread asks for the same name."""
+        key, size = (threading.get_ident(), name), math.prod(shape)
+        words = -(-size * np.dtype(dtype).itemsize // 8)
+        if key not in self._buffers or len(self._buffers[key]) < words:
+            self._buffers[key] = aligned(words + words // 8)  # blocks differ a little in size
+        return self._buffers[key].view(dtype)[:size].reshape(shape)
 
 
 def even_ranges(size: int, longest: int) -> list[range]:

@@ -9,7 +9,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from scorewire_server.metrics.compiled import Kernel
-from scorewire_server.metrics.retrieval.arrays import Floats, aligned
+from scorewire_server.metrics.retrieval.arrays import Floats
+from scorewire_server.metrics.retrieval.blocks import Workspace
 from scorewire_server.metrics.retrieval.dense.space import GROUP, PANEL
 
 Singles = NDArray[np.float32]
@@ -28,7 +29,7 @@ class Side(NamedTuple):
     offsets: Singles
     """For each dimension, what is added before rounding down."""
     rounded: NDArray[np.int16]
-    """Room for all the queries, or for a panel of items. Its padding stays 0."""
+    """Room for all the queries, or for a panel of items. The items' padding is 0, which cancels the queries'."""
 
 
 def error(width: int) -> float:
@@ -52,12 +53,14 @@ def _offsets(width: int) -> Singles:
     return np.random.default_rng(0).random((2, width), np.float32)
 
 
-def product(rows: Singles, row_lengths: Floats, columns: Singles, column_lengths: Floats, tile: Singles) -> None:
+def product(
+    rows: Singles, row_lengths: Floats, columns: Singles, column_lengths: Floats, tile: Singles, workspace: Workspace
+) -> None:
     """Write the dot product of each of `rows` with each of `columns`, to within `error`."""
     offsets, padded = _offsets(rows.shape[1]), -(-rows.shape[1] // 32) * 32
     units = [(lengths / _LENGTH).astype(np.float32) for lengths in (row_lengths, column_lengths)]
-    queries = Side(rows, units[0], offsets[0], np.zeros((len(rows) + GROUP, padded), np.int16))
+    queries = Side(rows, units[0], offsets[0], workspace.array("rounded", np.int16, len(rows) + GROUP, padded))
     items = Side(columns, units[1], offsets[1], np.zeros((PANEL, padded), np.int16))
-    panel = aligned(padded // 2, PANEL // 2).view(np.int32)
+    panel = workspace.array("panel", np.int32, padded // 2, PANEL)
     pairs = queries.rounded.view(np.int32), items.rounded.view(np.int32)
     _multiply(queries, items, *pairs, panel, np.empty((GROUP, PANEL), np.int32), tile)

@@ -16,7 +16,7 @@ from numpy.typing import NDArray
 
 from scorewire_server.metrics.compiled import Kernel
 from scorewire_server.metrics.retrieval.arrays import Floats, Grades, Integers, starts_of
-from scorewire_server.metrics.retrieval.blocks import Batch, Runner, even_ranges, numbers, ranges_by_weight
+from scorewire_server.metrics.retrieval.blocks import Batch, Runner, Workspace, even_ranges, numbers, ranges_by_weight
 from scorewire_server.metrics.retrieval.dense import screen, tiles
 from scorewire_server.metrics.retrieval.dense.screen import Screen
 from scorewire_server.metrics.retrieval.dense.space import L2, Counts, First, Targets, Vectors
@@ -40,6 +40,7 @@ _turn = Kernel("scorewire_server.metrics.retrieval.dense.kernels", "turn")
 class _Job(NamedTuple):
     screen: Screen
     scorer: Scorer
+    workspace: Workspace
 
 
 class _Chunk(NamedTuple):
@@ -67,6 +68,7 @@ def score(
     job = _Job(
         screen.prepare(query, gallery, similarity, float(pairs.mean()), truth, runner),
         Scorer(truth, settings, True, runner),
+        Workspace(),
     )
     totals = Totals(job.scorer, runner)
     chunks = list(ranges_by_weight(pairs, _CHUNK_PAIRS, min(_CHUNK_QUERIES, job.scorer.most_queries)))
@@ -162,16 +164,15 @@ def _count(rectangle: _Rectangle, job: _Job) -> list[tuple[int, Counts, First]]:
     counts, first = tiles.no_counts(targets), tiles.no_first(len(rows), job.scorer)
     outputs = [(rows.start, counts, first)]
     pieces = even_ranges(len(items), len(items) if turned else _TILE_ENTRIES // len(rows))
-    buffer = np.empty(len(rows) * max(map(len, pieces)), space.item_scale.dtype)
     for piece in pieces:
         start = items.start + piece.start
-        tile = job.screen.product(rows, range(start, start + len(piece)), buffer)
+        tile = job.screen.product(rows, range(start, start + len(piece)), job.workspace)
         tiles.count(tile, start, space, targets, counts)
         if job.scorer.settings.show_top:
             tiles.keep_first(tile, start, targets, space, first)
         if turned:
             outputs.append((items.start, tiles.no_counts(turned), first))
-            turned_tile = np.empty(tile.shape[::-1], tile.dtype)
+            turned_tile = job.workspace.array("turned", tile.dtype, *tile.shape[::-1])
             _turn(tile, turned_tile)
             tiles.count(turned_tile, rows.start, space, turned, outputs[-1][1])
     return outputs

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from scorewire_server.errors import InvalidInput
 from scorewire_server.metrics.compiled import Kernel
 from scorewire_server.metrics.retrieval.arrays import Floats
-from scorewire_server.metrics.retrieval.blocks import Batch, Runner, even_ranges
+from scorewire_server.metrics.retrieval.blocks import Batch, Runner, Workspace, even_ranges
 from scorewire_server.metrics.retrieval.dense import blas, coarse, tiles
 from scorewire_server.metrics.retrieval.dense.space import COSINE, DOT, L2, Space, Vectors
 from scorewire_server.metrics.retrieval.truth import Truth
@@ -34,14 +34,13 @@ class Screen(NamedTuple):
     lengths: tuple[Floats, Floats] | None
     """Those of both sides' rows, if their product is the coarse one."""
 
-    def product(self, queries: range, items: range, buffer: NDArray[Any]) -> NDArray[Any]:
-        """A tile, written to the start of a flat buffer."""
+    def product(self, queries: range, items: range, workspace: Workspace) -> NDArray[Any]:
+        """A tile, which the next one overwrites."""
         rows, columns = slice(queries.start, queries.stop), slice(items.start, items.stop)
-        tile = buffer[: len(queries) * len(items)].reshape(len(queries), len(items))
+        tile = workspace.array("tile", self.query.dtype, len(queries), len(items))
         if self.lengths:
-            coarse.product(
-                self.query[rows], self.lengths[0][rows], self.gallery[columns], self.lengths[1][columns], tile
-            )
+            sides = self.query[rows], self.lengths[0][rows], self.gallery[columns], self.lengths[1][columns]
+            coarse.product(*sides, tile, workspace)
         else:
             blas.product(self.query[rows], self.gallery[columns], tile)
         return tile

@@ -7,6 +7,7 @@ from numpy.typing import NDArray
 
 from scorewire_server.metrics.compiled import Kernel
 from scorewire_server.metrics.retrieval.arrays import Bytes, Integers, aligned, owners_of
+from scorewire_server.metrics.retrieval.blocks import Workspace
 from scorewire_server.metrics.retrieval.hamming import layout
 from scorewire_server.metrics.retrieval.hamming.layout import Marks
 from scorewire_server.metrics.retrieval.truth import Labels, Qrels, Tally, Truth
@@ -40,10 +41,11 @@ class ListMarker:
     def query_bytes(self) -> int:
         return self.plane_bytes() + 80 * self.most_hits()
 
-    def mark(self, queries: Integers) -> tuple[Marks, Tally]:
+    def mark(self, queries: Integers, workspace: Workspace) -> tuple[Marks, Tally]:
         _, (owners, items, grades), removed, tally = self.truth.judge(queries, self.graded)
         digits = int(grades.max(initial=1)).bit_length() if self.graded else 0
-        planes = np.zeros((len(queries), 1 + digits, len(self.live)), np.int64)
+        planes = workspace.array("marks", np.int64, len(queries), 1 + digits, len(self.live))
+        planes.fill(0)
         self._flip(planes, owners * (1 + digits), items)
         for digit in range(digits):
             is_set = grades >> digit & 1 == 1
@@ -89,10 +91,13 @@ class LabelMarker(ListMarker):
     def query_bytes(self) -> int:
         return self.plane_bytes() + len(self._columns)
 
-    def mark(self, queries: Integers) -> tuple[Marks, Tally]:
+    def mark(self, queries: Integers, workspace: Workspace) -> tuple[Marks, Tally]:
         rows, digits = len(queries), self._top_grade.bit_length() if self.graded else 0
         own = queries if self.truth.removal.leave_one_out else queries[:0]
-        marks = Marks(aligned(rows, 1 + digits, len(self.live)), self.live_without(rows, np.arange(rows), own))
+        marks = Marks(
+            workspace.array("marks", np.int64, rows, 1 + digits, len(self.live)),
+            self.live_without(rows, np.arange(rows), own),
+        )
         labels, relevant = layout.bits_of(self._query[queries]), np.empty(rows, np.int64)
         _mark_labels(self._columns, labels, self._is_multi_hot, marks, relevant)
         up_to_grade = np.zeros((rows, self._top_grade + 1), np.int64)

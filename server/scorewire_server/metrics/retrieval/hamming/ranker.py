@@ -6,8 +6,8 @@ import numpy as np
 
 from scorewire_server.metrics.compiled import Kernel
 from scorewire_server.metrics.retrieval import figures
-from scorewire_server.metrics.retrieval.arrays import Bytes, Grades, Integers, aligned, starts_of
-from scorewire_server.metrics.retrieval.blocks import Batch, Runner, even_ranges, numbers
+from scorewire_server.metrics.retrieval.arrays import Bytes, Grades, Integers, starts_of
+from scorewire_server.metrics.retrieval.blocks import Batch, Runner, Workspace, even_ranges, numbers
 from scorewire_server.metrics.retrieval.dense import tiles
 from scorewire_server.metrics.retrieval.hamming import layout, marking
 from scorewire_server.metrics.retrieval.hamming.layout import Found, Gallery, Goal, Marks, Scratch
@@ -17,7 +17,7 @@ from scorewire_server.metrics.retrieval.settings import Settings
 from scorewire_server.metrics.retrieval.truth import Truth
 
 _BLOCK_SECONDS = 0.006  # long enough to hide the time in Python, short enough to share threads fairly
-_BLOCK_BYTES = 36 << 20  # at most; the allocator reuses an array of up to 32 MiB, and maps a larger one anew
+_BLOCK_BYTES = 36 << 20  # at most
 _TOGETHER_BYTES = 700 << 10  # of the distances of the queries that share a pass; they should stay in the cache
 _GUESSED_FROM = 100_000  # items; a smaller gallery is searched as quickly
 _FEWEST_TOGETHER, _MOST_TOGETHER = 8, 16
@@ -37,6 +37,7 @@ class _Job(NamedTuple):
     goal: Goal
     together: int
     scorer: Scorer
+    workspace: Workspace
 
 
 def score(
@@ -53,7 +54,7 @@ def score(
     distance_bytes = 8 * gallery.words * gallery.digits
     together = min(max(_TOGETHER_BYTES // distance_bytes, _FEWEST_TOGETHER), _MOST_TOGETHER)
     kept_codes = gallery_codes if settings.show_top else gallery_codes[:0]
-    job = _Job(query_codes, kept_codes, bits, gallery, marker, goal, together, scorer)
+    job = _Job(query_codes, kept_codes, bits, gallery, marker, goal, together, scorer, Workspace())
 
     query_bytes = (
         marker.query_bytes()
@@ -92,7 +93,7 @@ def _guess(query_codes: Bytes, gallery_codes: Bytes, share: float) -> int:
 
 def _score_block(block: range, job: _Job) -> Part:
     queries, settings = numbers(block), job.scorer.settings
-    marks, tally = job.marker.mark(queries)
+    marks, tally = job.marker.mark(queries, job.workspace)
     found = _find(job.query_codes[block.start : block.stop], marks, tally.relevant, job)
     sizes, hits = found.sizes[:, : job.bits + 1], found.hits[:, : job.bits + 1]
     listed = Hits(found.starts, found.ranks, _grades(found))
@@ -112,12 +113,16 @@ def _find(codes: Bytes, marks: Marks, relevant: Integers, job: _Job) -> Found:
         sizes=np.zeros((rows, 1 << gallery.digits), np.int64),
         hits=np.zeros((rows, 1 << gallery.digits), np.int64),
         starts=np.zeros(rows + 1, np.int64),
-        ranks=np.empty(room, np.int32),
+        ranks=job.workspace.array("ranks", np.int32, room),
         grades=np.zeros((marked - 1, room // 64 + 2), np.int64),
     )
     planes = gallery.digits + marked
-    distances, sorting = aligned(min(rows, job.together), planes, words), aligned(planes, words)
-    scratch = Scratch(distances, aligned(words), sorting, np.empty(words, np.int64))
+    scratch = Scratch(
+        distances=job.workspace.array("distances", np.int64, min(rows, job.together), planes, words),
+        chosen=job.workspace.array("chosen", np.int64, words),
+        sorting=job.workspace.array("sorting", np.int64, planes, words),
+        busy_words=job.workspace.array("busy words", np.int64, words),
+    )
     _rank(gallery, layout.aim(codes), marks, job.goal, scratch, found)
     return found._replace(ranks=found.ranks[: found.starts[-1]])
 
