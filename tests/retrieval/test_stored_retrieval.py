@@ -212,3 +212,19 @@ def test_the_ids_in_a_file_match_its_rows_to_a_data_set(team_server, tmp_path):
         arguments = ["retrieval", "--json", "--query-codes", f"{tmp_path / file}.npz", "--dataset", name, *where]
         done = CliRunner().invoke(cli, arguments, env=member, catch_exceptions=False)
         assert json.loads(done.stdout)["map"] == pytest.approx(wanted, abs=5e-4), done.output
+
+
+def test_reverse_files_follow_their_own_ids(tmp_path):
+    np.savez(tmp_path / "forward.npz", **CODES, gallery_ids=np.arange(200))
+    np.savez(
+        tmp_path / "reverse.npz",
+        **CODES | SHUFFLED | {"gallery_labels": LABELS["gallery_labels"][ORDER]},
+        gallery_ids=ORDER,
+    )
+    with scorewire.connect(data_dir=tmp_path / "store") as client:
+        stored = ["--dataset", add(client, **LABELS), "--data-dir", str(tmp_path / "store")]
+    arguments = ["retrieval", "--json", "--query-codes", f"{tmp_path}/forward.npz"]
+    arguments += ["--reverse-query-codes", f"{tmp_path}/reverse.npz"]
+    result = json.loads(CliRunner().invoke(cli, [*arguments, *stored], catch_exceptions=False).stdout)
+    assert result["reverse"]["map"] == result["map"] > 0.6
+    assert "list the items of both in one order" in str(CliRunner().invoke(cli, arguments).exception)

@@ -185,7 +185,6 @@ def _reading(rules: dict[str, Any]) -> dict[str, Any]:
 
 
 def _read(files: dict[str, str], shared: dict[str, Any]) -> tuple[dict[str, Any], list[str]]:
-    from scorewire.codec.names import positions
     from scorewire.retrieval.files.read import read_retrieval
 
     reverse = {key.removeprefix("reverse_"): path for key, path in files.items() if key.startswith("reverse_")}
@@ -195,14 +194,27 @@ def _read(files: dict[str, str], shared: dict[str, Any]) -> tuple[dict[str, Any]
     if reverse:
         other = read_retrieval(**{**reverse, **shared}, mapped=True)
         notes += [note for note in other.notes if note not in notes]
-        for key in reverse:
-            arrays[f"reverse_{key}"] = other.arrays[key]
-            names = [each.arrays.get(f"{key.partition('_')[0]}_names") for each in (read, other)]
-            if names[0] is not None and names[1] is not None:
-                rows = positions(names[0].tolist(), names[1].tolist())
-                if rows is not None and rows.min() >= 0:
-                    arrays[f"reverse_{key}"] = other.arrays[key][rows]
+        outputs = [key for key in other.arrays if key.endswith(("codes", "embeddings"))]
+        arrays |= {f"reverse_{key}": _in_the_order_of(read.arrays, other.arrays, key) for key in outputs}
     return arrays, notes
+
+
+def _in_the_order_of(forward: dict[str, Any], reverse: dict[str, Any], key: str) -> Any:
+    """Both directions are scored under the forward rows' labels, so the reverse files must list the same items."""
+    import numpy as np
+
+    from scorewire.codec.names import positions
+
+    side = key.partition("_")[0]
+    for name in (f"{side}_{content}" for content in ("ids", "names")):
+        if name in forward and name in reverse:
+            rows = positions(*(list(map(str, each[name].tolist())) for each in (forward, reverse)))
+            if rows is not None and rows.min() >= 0:
+                return reverse[key][rows]
+    labels = f"{side}_labels"
+    if labels in forward and labels in reverse and not np.array_equal(forward[labels], reverse[labels]):
+        raise InputError(f"`reverse_{key}` has other labels than `{key}`: list the items of both in one order")
+    return reverse[key]
 
 
 def _unmatchable_ids(arrays: dict[str, Any], stored: Sequence[str]) -> set[str]:
