@@ -68,7 +68,7 @@ def site(tmp_path_factory):
         labels = {name: value for name, value in synthetic.retrieval(40, 400, 16).items() if name.endswith("labels")}
         client.datasets.add_retrieval("codes", **labels)
         client.datasets.add_retrieval("unused", **labels)
-        for run, errors in (("rising", (0.4, 0.3, 0.1)), ("falling", (0.0, 0.2, 0.3))):
+        for run, errors in (("rising", (0.25, 0.2, 0.1)), ("falling", (0.05, 0.15, 0.22))):
             for step, flipped in enumerate(errors):
                 codes = {
                     name: value

@@ -211,6 +211,8 @@ def test_what_else_first_boxes_show(embedded):
         embedded.tracking(predicted=odd, truth=truth)
     with pytest.raises(InputError, match="fractions of the image"):
         embedded.tracking(predicted={name: boxes / 2000 for name, boxes in truth.items()}, truth=truth)
+    with pytest.raises(InputError, match="y for their x"):
+        embedded.tracking(predicted={name: boxes[:, [1, 0, 3, 2]] for name, boxes in truth.items()}, truth=truth)
     assert embedded.tracking(predicted=[5, 5, 10, 10], truth=[0, 0, 10, 10]).mean_overlap == 1 / 7
 
 

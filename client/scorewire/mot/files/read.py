@@ -7,10 +7,10 @@ from collections import Counter, deque
 from collections.abc import Collection, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import dataclass, field, replace
-from typing import Any
 
 from scorewire import values
 from scorewire.errors import InputError, nearest
+from scorewire.files.clean_text import has_pyarrow
 from scorewire.files.entries import Entry, Path, folder_of, open_path, some
 from scorewire.mot.files import layouts, text
 from scorewire.mot.options import BoxFormat
@@ -184,7 +184,7 @@ class _Parser:
 
     def __init__(self, files: int) -> None:
         self._pool = ThreadPoolExecutor(min(os.cpu_count() or 1, _MOST_PARSERS), "scorewire-parser")
-        self._files, self._pyarrow = files, None
+        self._files, self._use_pyarrow = files, False
         self._queued: deque[Future[Tracks]] = deque()
         self._latest: tuple[tuple[bytes, int | None], Future[Tracks]] | None = None
 
@@ -192,9 +192,9 @@ class _Parser:
         data = entry.read()
         if is_truth and self._latest and self._latest[0] == (data, length):  # MOT17 has each truth three times
             return self._latest[1]
-        if len(data) * self._files >= _WORTH_PYARROW and self._pyarrow is None:  # as if all were of this size
-            self._pyarrow = _import_pyarrow()
-        parsed = self._pool.submit(text.parse, entry.path, data, is_truth, length, box_format, self._pyarrow)
+        if len(data) * self._files >= _WORTH_PYARROW and not self._use_pyarrow:  # as if all were of this size
+            self._use_pyarrow = has_pyarrow()
+        parsed = self._pool.submit(text.parse, entry.path, data, is_truth, length, box_format, self._use_pyarrow)
         self._latest = (data, length), parsed
         self._queued.append(parsed)
         if len(self._queued) > 2 * _MOST_PARSERS:  # so that the bytes of only a few files are held
@@ -206,11 +206,3 @@ class _Parser:
 
     def __exit__(self, *_: object) -> None:
         self._pool.shutdown(cancel_futures=True)
-
-
-def _import_pyarrow() -> Any:
-    try:
-        import pyarrow.csv
-    except ImportError:  # the client-only install
-        return None
-    return pyarrow

@@ -13,6 +13,7 @@ from numpy.typing import NDArray
 
 from scorewire.codec import tracks
 from scorewire.errors import InputError
+from scorewire.files.clean_text import parse_numbers
 from scorewire.files.text import NUMBER, Table, parse_table
 from scorewire.mot import rows
 from scorewire.mot.rows import RowFault, Tracks
@@ -25,12 +26,14 @@ _BOX_NAMES = re.compile(r"(.*(x|left)\w*),(.*(y|top)\w*),(.*w(idth)?),(.*h(eight
 _CENTRE_NAMES = re.compile(r"cent|\bc[xy]\b|\b[xy]_?c\b")
 
 
-def parse(path: str, data: bytes, is_truth: bool, length: int | None, box_format: str, pyarrow: Any = None) -> Tracks:
-    """With the module `pyarrow`, a clean file is parsed several times faster, and without the GIL."""
+def parse(
+    path: str, data: bytes, is_truth: bool, length: int | None, box_format: str, use_pyarrow: bool = False
+) -> Tracks:
+    """With pyarrow, a clean file is parsed several times faster, and without the GIL."""
     if _NO_ROWS.fullmatch(data) and (b"fr" in data.lower() or not re.search(rb"[A-Za-z]", data)):
         return Tracks(rows.empty(), length, path)
     lines: Sequence[int]
-    columns = _parse_clean(data, is_truth, length, pyarrow)
+    columns = _parse_clean(data, is_truth, length, use_pyarrow)
     if columns is not None:
         lines = range(1, len(columns["ids"]) + 1)
     else:  # the general parser, which also finds the line of any fault
@@ -45,47 +48,26 @@ def parse(path: str, data: bytes, is_truth: bool, length: int | None, box_format
     return Tracks(tracks.by_frame(columns), length, origin)  # sorted here, where several files are at once
 
 
-def _parse_clean(data: bytes, is_truth: bool, length: int | None, pyarrow: Any) -> tracks.Columns | None:
+def _parse_clean(data: bytes, is_truth: bool, length: int | None, use_pyarrow: bool) -> tracks.Columns | None:
     """None unless every line is a sound row of MOTChallenge's, with commas."""
     start = _CLEAN_START.match(data)
     if start is None:
         return None
     width = start[0].count(b",") + 1
     try:
-        cells = _with_numpy(data) if pyarrow is None else _with_pyarrow(data, width, pyarrow)
-        columns = rows.mot_columns(cells[:_READ_COLUMNS], is_truth)
+        table = _numbers(data, width, use_pyarrow)
+        if table is None or len(table) != data.rstrip().count(b"\n") + 1:  # blank lines would shift the line numbers
+            return None
+        columns = rows.mot_columns(list(table.T[:_READ_COLUMNS]), is_truth)
     except (ValueError, RowFault):
         return None
     return None if tracks.find_fault(columns, 1, length) else columns
 
 
-def _with_numpy(data: bytes) -> Sequence[NDArray[Any]]:
-    table = np.loadtxt(io.BytesIO(data), delimiter=",", comments=None, ndmin=2)
-    if len(table) != data.rstrip().count(b"\n") + 1:
-        raise ValueError("blank lines would shift the line numbers")
-    return list(table.T)
-
-
-def _with_pyarrow(data: bytes, width: int, pyarrow: Any) -> Sequence[NDArray[Any]]:
-    names = [str(column) for column in range(width)]
-    end = len(data)
-    while data[end - 1] in b"\r\n":
-        end -= 1
-    table = pyarrow.csv.read_csv(
-        pyarrow.BufferReader(memoryview(data)[:end]),
-        pyarrow.csv.ReadOptions(column_names=names, use_threads=False),
-        pyarrow.csv.ParseOptions(quote_char=False, ignore_empty_lines=False),
-        pyarrow.csv.ConvertOptions(
-            column_types=dict.fromkeys(names, pyarrow.float64()), include_columns=names[:_READ_COLUMNS], null_values=[]
-        ),
-    )
-    # From the buffers, because `to_numpy` imports pandas.
-    return [
-        np.concatenate(
-            [np.frombuffer(part.buffers()[1], np.float64, len(part), 8 * part.offset) for part in column.chunks]
-        )
-        for column in table.columns
-    ]
+def _numbers(data: bytes, width: int, use_pyarrow: bool) -> NDArray[Any] | None:
+    if use_pyarrow:
+        return parse_numbers(data, width, range(min(width, _READ_COLUMNS)))
+    return np.loadtxt(io.BytesIO(data), delimiter=",", comments=None, ndmin=2)
 
 
 def _columns_of(table: Table, is_truth: bool, box_format: str) -> tracks.Columns:

@@ -39,6 +39,10 @@ def _misreading(runs: list[Run], stated: tuple[str, str]) -> str | None:
     is_tiny = (boxes[:, 2:] > 0).all(axis=1) & (np.abs(boxes) < 1).all(axis=1) & (truth[:, 2:] > 4).all(axis=1)
     if 2 * is_tiny.sum() > len(runs):
         return "are fractions of the image, but the truth is in pixels: multiply them by the image's size"
+    swapped_gap, plain_gap = (np.abs(each - truth).max(axis=1) for each in (boxes[:, [1, 0, 3, 2]], boxes))
+    is_swapped = (swapped_gap <= _PIXEL) & (plain_gap > 3 * _PIXEL)
+    if 2 * is_swapped.sum() > len(runs) and sum(run.received for run in runs) >= _WORKED_BY_HAND:
+        return "have the truth's y for their x, and its h for their w: save the columns as x, y, w, h"
     edges = boxes @ _TO_EDGES["xywh"], truth @ _TO_EDGES["xywh"]
     given = [each @ np.linalg.inv(_TO_EDGES[name]) for each, name in zip(edges, stated, strict=True)]
     stated_gap, _ = _gap(*edges)
