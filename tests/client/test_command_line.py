@@ -176,7 +176,7 @@ def test_long_work_shows_a_bar_at_a_terminal_only(tmp_path):
 
 def test_demo(tmp_path, where):
     assert "64 bits" in run("demo", "--out", tmp_path, *where).stdout
-    assert len(list(tmp_path.glob("*/*.png"))) == 10
+    assert len(list(tmp_path.glob("*/*.png"))) == 20
 
 
 def test_csv_is_one_table_with_each_rows_definition(tmp_path):

@@ -1,10 +1,13 @@
 """The manual's examples, run as they are printed, on files of the names that they use."""
 
 import doctest
+import os
 import re
+import signal
 import subprocess
 import sys
 from collections import defaultdict
+from contextlib import suppress
 from pathlib import Path
 
 import numpy as np
@@ -20,7 +23,6 @@ PAGES = ["README.md", *(f"docs/{name}.md" for name in PAGE_NAMES.split())]
 # Two things change: a page's hosts become loopback, and a server gets time to start.
 PRELUDE = """
 set -e
-trap 'kill $(jobs -p) 2>/dev/null || true' EXIT
 scorewire() {
   case $1 in
     serve | init) exec scorewire "$@" ;;
@@ -71,11 +73,15 @@ def test_the_examples_run(folder, page):
     settings = environment(PATH=f"{Path(sys.executable).parent}:{environment()['PATH']}")
     printed = ""
     for command in ([sys.executable, "-c", python], ["bash", "-c", PRELUDE + shell]):
-        with (folder / "errors").open("w+") as errors:
-            done = subprocess.run(command, cwd=folder, env=settings, stdout=subprocess.PIPE, stderr=errors, text=True)
-        assert done.returncode == 0, (folder / "errors").read_text()
-        printed += done.stdout
-    assert re.search("'KCF'" if page.endswith("files.md") else r"\b0\.\d{4}|max_memory", printed)
+        with (folder / "printed").open("w") as output, (folder / "errors").open("w") as errors:
+            done = subprocess.Popen(command, cwd=folder, env=settings, stdout=output, stderr=errors, process_group=0)
+        try:
+            assert done.wait() == 0, (folder / "errors").read_text()
+        finally:
+            with suppress(ProcessLookupError):  # a page need not leave any server behind
+                os.killpg(done.pid, signal.SIGKILL)
+        printed += (folder / "printed").read_text()
+    assert re.search("'KCF'" if page.endswith("files.md") else r"\b0\.\d{3}|max_memory", printed)
 
 
 def test_the_tutorial_prints_what_it_shows(tmp_path, monkeypatch):

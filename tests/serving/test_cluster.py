@@ -26,7 +26,7 @@ def scaled(cluster):
 def test_figures_equal_the_local_ones_and_small_jobs_stay_local(cluster, scaled, embedded):
     assert scaled.retrieval(**WORKED).map == approx(WORKED_MAP)
     assert [done for _, done in cluster.transfers_and_tasks()] == [0, 0]
-    job = synthetic.retrieval(12_000, 60_000, 48) | {"graded": True, "top_k": [100, -1], "per_query": True}
+    job = synthetic.retrieval(30_000, 60_000, 48) | {"graded": True, "top_k": [100, -1], "per_query": True}
     reports = []
     assert scaled.retrieval(**job, progress=lambda *report: reports.append(report)) == embedded.retrieval(**job)
     workers = cluster.transfers_and_tasks()
