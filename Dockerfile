@@ -37,8 +37,9 @@ USER 10001:10001
 # Also Python's last choice for temporary files, which lets matplotlib start on a read-only root without /tmp.
 WORKDIR /data
 
-# The server's own warm-up fills both caches. The kernels are for this CPU: on another, a server compiles at start.
-RUN python -c "from scorewire_server.service.resources import Config; \
+# Fills the caches of fonts and kernels. The kernels are for this CPU: on another, a server compiles at start.
+RUN python -c "import matplotlib.font_manager; \
+from scorewire_server.service.resources import Config; \
 from scorewire_server.service.service import Service; \
 from scorewire_server.serving.warm import warm; \
 warm(Service(Config()))"

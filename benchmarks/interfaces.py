@@ -13,8 +13,10 @@ import grpc
 import numpy as np
 
 import scorewire
-from benchmarks import got10k_report, retrieval_peers
+from benchmarks import embeddings_peers as peers
+from benchmarks import got10k_report, over_http, retrieval_peers
 from benchmarks.measure import SCOREWIRE, best, duration, header, process, ratio, row
+from benchmarks.mot import write_files
 from benchmarks.tracking import write
 from scorewire import synthetic
 from tests.support.processes import ADMIN_TOKEN, Server
@@ -23,6 +25,8 @@ from tests.support.samples import save
 NODE = Path(__file__).parent.parent / "examples/node"
 RETRIEVAL = {"tiny": (10, 100), "usual": (1500, 90_000), "ten times": (1500, 900_000)}
 TRACKING = {"tiny": (1, 100), "usual": (120, 900), "ten times": (1200, 900)}
+EMBEDDINGS = {"tiny": (10, 100), "usual": (1000, 9000), "ten times": (1000, 90_000)}
+MOT = {"tiny": (1, 20, 5), "usual": (7, 700, 20), "ten times": (70, 700, 20)}
 EMPTY_SERVER = """
 import asyncio, grpc
 async def answer(request, context): return b""
@@ -52,27 +56,57 @@ def node(server, *arguments):
 
 
 def scoring(folder, server, clients):
-    header("Work", "Size", "Peer, in memory", "Embedded", "Remote", "Node", "CLI, embedded", "CLI, remote")
+    header("Work", "Size", "Peer, in memory", "Embedded", "Remote", "HTTP", "Node", "CLI, embedded", "CLI, remote")
+
+    def report(name, size, peer, call, posted, in_node, arguments):
+        seconds, answer = best(partial(posted, server.http_address), 10, 1.0)
+        row(
+            *(name, size, peer, *(timed(partial(call, client)) for client in clients)),
+            *(duration(seconds) if answer else "too large", in_node),
+            *(command(*arguments), command(*arguments, "--server", server.address)),
+        )
+
     for shape in RETRIEVAL.values():
         job = synthetic.retrieval(*shape, 64, classes=10, multi_hot=False, seed=7)
-        arguments = ["retrieval", *save(folder, job), "--top-k", 100, "--no-curves"]
-        row(
-            *("mAP@100", "{:,} x {:,}".format(*shape)),
-            "faiss "
-            + duration(min(best(partial(retrieval_peers.faiss_flat, job, 100, heap))[0] for heap in (False, True))),
-            *(timed(partial(client.retrieval, **job, top_k=100, curves=False)) for client in clients),
-            *(node(server, *shape), command(*arguments), command(*arguments, "--server", server.address)),
+        faiss = min(best(partial(retrieval_peers.faiss_flat, job, 100, heap))[0] for heap in (False, True))
+        report(
+            *("Codes, mAP@100", "{:,} x {:,}".format(*shape), f"faiss {duration(faiss)}"),
+            partial(scorewire.Client.retrieval, **job, top_k=100, curves=False),
+            partial(over_http.retrieval, job=job, top_k=[100]),
+            node(server, *shape),
+            ["retrieval", *save(folder, job), "--top-k", 100, "--no-curves"],
+        )
+    for shape in EMBEDDINGS.values():
+        job = synthetic.embeddings(*shape, 256, classes=shape[1] // 20, seed=7)
+        report(
+            *("Embeddings, mAP", "{:,} x {:,}".format(*shape), "product " + timed(partial(peers.bare_product, job))),
+            partial(scorewire.Client.retrieval, **job, curves=False),
+            partial(over_http.retrieval, job=job),
+            "-",
+            ["retrieval", *save(folder, job), "--no-curves"],
         )
     for size, shape in TRACKING.items():
         truth = synthetic.truth(*shape, seed=7)
-        predicted = synthetic.tracker(truth, 0.15)
-        frames, pairs = sum(map(len, truth.values())), [(predicted[name].copy(), truth[name]) for name in truth]
-        arguments = ["tracking", "--truth", write(folder / size / "truth", truth, "%d"), "--protocol", "otb"]
-        arguments += ["--results", write(folder / size / "tracker", predicted, "%.2f")]
-        row(
-            *("Tracking", f"{frames:,} frames", "got10k " + timed(partial(got10k_report.success_auc, pairs))),
-            *(timed(partial(client.tracking, predicted=predicted, truth=truth, protocol="otb")) for client in clients),
-            *(node(server, "tracking", frames), command(*arguments), command(*arguments, "--server", server.address)),
+        job = {"predicted": synthetic.tracker(truth, 0.15), "truth": truth, "protocol": "otb"}
+        frames, pairs = sum(map(len, truth.values())), [(job["predicted"][name].copy(), truth[name]) for name in truth]
+        files = write(folder / size / "truth", truth, "%d"), write(folder / size / "ours", job["predicted"], "%.2f")
+        report(
+            *("One target", f"{frames:,} frames", "got10k " + timed(partial(got10k_report.success_auc, pairs))),
+            partial(scorewire.Client.tracking, **job),
+            partial(over_http.tracking, **job),
+            node(server, "tracking", frames),
+            ["tracking", "--truth", files[0], "--results", files[1], "--protocol", "otb"],
+        )
+    for size, shape in MOT.items():
+        truth = synthetic.mot_truth(*shape, seed=7)
+        job = {"predicted": synthetic.mot_results(truth), "truth": truth, "protocol": "mot17"}
+        files = write_files(folder / size / "mot", truth, job["predicted"])
+        report(
+            *("Many objects", f"{sum(map(len, truth.values())):,} boxes", "-"),
+            partial(scorewire.Client.mot, **job),
+            partial(over_http.mot, **job),
+            "-",
+            ["mot", "--truth", files / "truth", "--results", files / "results", "--protocol", "mot17"],
         )
 
 
@@ -169,7 +203,7 @@ def main():
     with tempfile.TemporaryDirectory() as scratch:
         folder = Path(scratch)
         embedded = scorewire.connect(data_dir=folder / "embedded")
-        with Server() as server, server.connect() as remote:
+        with Server("--http", "127.0.0.1:0") as server, server.connect() as remote:
             fixed_costs(folder, remote)
             scoring(folder, server, [embedded, remote])
         with Server("--data-dir", folder / "remote", token=ADMIN_TOKEN) as server, server.connect() as remote:

@@ -41,7 +41,7 @@ cli.paths = {
 
 
 def main() -> None:
-    # Nothing here multiplies matrices, and starting BLAS's threads is a large part of importing NumPy.
+    # Products run on the service's own threads, and starting BLAS's is a large part of importing NumPy.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     os.environ.setdefault("GRPC_VERBOSITY", "NONE")  # failures reach the user as errors
     warnings.simplefilter("always", ScorewireWarning)

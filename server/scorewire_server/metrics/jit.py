@@ -42,11 +42,6 @@ def inlined(function: _Function) -> _Function:
     return helper(function, forceinline=True)
 
 
-def vector_sum(function: _Function) -> _Function:
-    """Compile a helper whose floating-point sum may be taken in any order, so that it vectorises."""
-    return helper(function, fastmath={"reassoc"})
-
-
 def kernel(function: _Function, **options: Any) -> _Function:
     """Compile a function that Python calls. It can do so only through `compiled.Kernel`."""
     return helper(function, **options)

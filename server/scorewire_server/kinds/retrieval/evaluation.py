@@ -30,10 +30,13 @@ def warm() -> None:
     from scorewire_server.metrics.retrieval.settings import WHOLE, Settings
     from scorewire_server.metrics.retrieval.truth import Labels, Truth
 
-    codes, rows, labels = np.zeros((2, 1), np.uint8), np.eye(2, dtype=np.float32), np.zeros(2, np.int32)
-    job = Truth(2, 2, Labels(labels, labels)), Settings([WHOLE], np.array([1]), curves=True), Runner()
-    ranker.score(codes, codes, 1, *job)
-    embeddings.score(rows, rows.copy(), "cosine", *job)
+    items = 64
+    codes, rows = np.zeros((items, 1), np.uint8), np.eye(items, dtype=np.float32)
+    # With many relevant items the product is in float64, and with few it is in float32.
+    for labels in (np.zeros(items, np.int32), np.arange(items, dtype=np.int32)):
+        job = Truth(items, items, Labels(labels, labels)), Settings([WHOLE], np.array([1]), curves=True), Runner()
+        ranker.score(codes, codes, 1, *job)
+        embeddings.score(rows, rows.copy(), "cosine", *job)
 
 
 class Evaluation:
