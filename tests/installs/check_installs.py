@@ -120,7 +120,9 @@ def test_the_lowest_declared_versions_work(folder):
     project = tomllib.loads((ROOT / "pyproject.toml").read_text())["project"]
     declared = project["dependencies"] + project["optional-dependencies"]["dask"]
     venv = Venv(folder)
-    venv.install(ROOT, "pytest", "pytest-timeout", "pytest-xdist", *(each.replace(">=", "==") for each in declared))
+    venv.install(
+        ROOT, "pytest", "pytest-timeout", "pytest-xdist", "pandas", *(each.replace(">=", "==") for each in declared)
+    )
     options = ["-n", "auto", "-m", "lowest", "-p", "no:cacheprovider", "--rootdir", ROOT]
     assert " passed" in venv.run("python", "-m", "pytest", *options, ROOT / "tests").stdout
     assert_demo_runs(venv)
