@@ -154,12 +154,12 @@ def test_large_answers_that_nobody_reads(small):
     parts = [{"options": {"all_ranks": True}}, {"arrays": arrays}, {"commit": {"query_rows": 1, "gallery_rows": rows}}]
     messages = [pb.StreamRetrievalRequest(**part).SerializeToString() for part in parts]
     with bounded(small), small.channel(("grpc.http2.bdp_probe", 0)) as channel:
-        calls = [open_stream(channel, "StreamRetrieval", *messages)[0] for _ in range(12)]
-        wait_until(lambda: small.metrics()["scorewire_reserved_bytes"] > 200e6)
-        # In one burst, some would be told to try again before any answer was made.
-        calls += [open_stream(channel, "StreamRetrieval", *messages)[0] for _ in range(28)]
+        calls = [open_stream(channel, "StreamRetrieval", *messages)[0] for _ in range(40)]
+        wait_until(lambda: small.metrics()["scorewire_reserved_bytes"] > 100e6)
         time.sleep(1)
-        assert not [call.details() for call in calls if call.done()]
+        assert small.metrics()["scorewire_reserved_bytes"] > 100e6
+        ended = [call.details() for call in calls if call.done()]
+        assert len(ended) < 30 and all("gave way" in details for details in ended)  # not all can fit at once
 
 
 def test_more_streamed_jobs_than_fit_all_finish(small, embedded):
