@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import atexit
 import gc
 import os
 import sys
@@ -41,6 +42,23 @@ cli.paths = {
 
 
 def main() -> None:
+    """The whole of a process, which ends when this returns."""
+    atexit.register(_leave)  # first, so that it runs last
+    try:
+        _run()
+    except BaseException:
+        atexit.unregister(_leave)
+        raise
+
+
+def _leave() -> None:
+    """Taking Python, pyarrow and LLVM apart would be a tenth of a short command."""
+    for stream in filter(None, (sys.stdout, sys.stderr)):
+        stream.flush()
+    os._exit(0)
+
+
+def _run() -> None:
     # Products run on the service's own threads, and starting BLAS's is a large part of importing NumPy.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     os.environ.setdefault("GRPC_VERBOSITY", "NONE")  # failures reach the user as errors
@@ -66,8 +84,6 @@ def main() -> None:
         _fail(with_flags(str(error)))
     except click.Abort:
         sys.exit(130)
-    finally:
-        gc.freeze()  # spares the interpreter's last search
 
 
 def _fail(message: str) -> None:
