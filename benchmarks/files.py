@@ -85,7 +85,7 @@ def forms():
 
 
 def compare(form, size, peer, theirs, ours):
-    (their_time, their_value), (our_time, our_value) = best(theirs, 3, budget=1.5), best(ours, 3, budget=1.5)
+    (their_time, their_value), (our_time, our_value) = best(theirs, 3, budget=5), best(ours, 3, budget=5)
     row(form, size, peer, duration(their_time), duration(our_time), ratio(their_time, our_time))
     return their_value, our_value
 

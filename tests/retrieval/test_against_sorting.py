@@ -159,6 +159,18 @@ def test_skipping_far_items_changes_nothing(embedded, seed, ties):
     assert embedded.retrieval(**job, curves=False).cutoffs == embedded.retrieval(**job).cutoffs
 
 
+@pytest.mark.parametrize("ties", ["index", "expected", "best", "worst"])
+@pytest.mark.parametrize("graded", [False, True])
+@pytest.mark.parametrize(("bits", "k"), [(2, 30), (6, 400), (6, 1)])
+def test_thousands_of_ties_at_the_cut_off(embedded, bits, k, graded, ties):
+    random = np.random.default_rng(bits)
+    job = {f"{side}_codes": random.random((rows, bits)) < 0.5 for side, rows in (("query", 9), ("gallery", 20_000))}
+    job |= {f"{side}_labels": random.random((rows, 5)) < 0.4 for side, rows in (("query", 9), ("gallery", 20_000))}
+    job |= {"top_k": k, "ties": ties, "graded": graded}
+    cut, whole = (embedded.retrieval(**job, curves=curves) for curves in (False, True))
+    assert (cut.map, cut.map_tie_aware, cut.ndcg) == (whole.map, whole.map_tie_aware, whole.ndcg)
+
+
 @pytest.mark.parametrize("ties", ["best", "worst"])
 def test_graded_extremes_sort_large_groups(embedded, ties):
     random = np.random.default_rng(1)

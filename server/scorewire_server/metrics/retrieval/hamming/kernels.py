@@ -41,11 +41,16 @@ def slice_bits(
 def rank(gallery: Gallery, probes: Probes, marks: Marks, goal: Goal, scratch: Scratch, found: Found) -> None:
     queries, together, marked = len(found.sizes), len(scratch.distances), marks.planes.shape[1]
     bound, zero = goal.guess, integer(0)
+    too_many = 2 * goal.depth + 256 + len(scratch.chosen) // 8  # beyond this, another pass costs less than sorting
     for query in range(queries):
         if query % together == 0:
             _add_up(gallery, probes, query, scratch.distances[: queries - query])
         planes, live = scratch.distances[query % together], marks.live[query % len(marks.live)]
-        bound, items = _choose(planes[: gallery.digits], live, goal.depth, bound, scratch.chosen)
+        distances = planes[: gallery.digits]
+        bound, within = _choose(distances, live, goal.depth, too_many, bound, scratch.chosen)
+        items, unsorted_hits = within, zero
+        if within > too_many and goal.listed <= goal.depth:
+            items, unsorted_hits = _thin(distances, marks.planes[query, 0], goal.depth, bound, scratch)
 
         # The marks take the place of the leading digits, which are 0 for every chosen item.
         digits = gallery.digits
@@ -66,6 +71,8 @@ def rank(gallery: Gallery, probes: Probes, marks: Marks, goal: Goal, scratch: Sc
         for distance in range(1 << digits):
             found.hits[query, distance] = _count(hits, start, sizes[distance])
             start += sizes[distance]
+        sizes[bound] += within - items
+        found.hits[query, bound] += unsorted_hits
         listed, first = min(items, goal.listed), found.starts[query]
         hits[listed >> 6] &= (1 << (listed & 63)) - 1
         found.starts[query + 1] = _list_ranks(hits, listed, found.ranks, first)
@@ -96,12 +103,13 @@ def _add_up(gallery: Gallery, probes: Probes, first: int, distances: Integers) -
 
 
 @helper
-def _choose(distances: Integers, live: Integers, depth: int, bound: int, chosen: Integers) -> tuple[int, int]:
+def _choose(
+    distances: Integers, live: Integers, depth: int, too_many: int, bound: int, chosen: Integers
+) -> tuple[int, int]:
     """Mark the live items within a distance that takes in `depth` of them. Gives that distance and their number.
 
-    The search goes outward from a guess. A distance that takes in too many items costs time, and nothing else.
+    The search goes outward from a guess. It takes in too many items only if the next lower distance has too few.
     """
-    too_many = 2 * depth + 256 + len(live) // 8  # beyond this, another pass costs less than sorting the excess
     low, high, stride = 0, (1 << len(distances)) - 1, 1
     while True:
         items = cpu.at_most(distances, len(distances), len(live), bound, live, chosen)
@@ -112,6 +120,25 @@ def _choose(distances: Integers, live: Integers, depth: int, bound: int, chosen:
         else:
             return bound, items
         stride *= 2
+
+
+@helper
+def _thin(distances: Integers, hits: Integers, depth: int, bound: int, scratch: Scratch) -> tuple[int, int]:
+    """Trained codes tie in thousands. Of the chosen items at the last distance, keep only enough to reach `depth`.
+
+    Gives the number of items that are still chosen, and that of the hits that no longer are.
+    """
+    chosen, nearer, has_nearer = scratch.chosen, scratch.sorting[0], -integer(bound > 0)
+    items = cpu.at_most(distances, len(distances), len(chosen), max(bound - 1, 0), chosen, nearer) & has_nearer
+    kept_words, dropped_hits = 0, 0
+    while items < depth:
+        items += cpu.count(chosen[kept_words] & ~(nearer[kept_words] & has_nearer))
+        kept_words += 1
+    for word in range(kept_words, len(chosen)):
+        kept = nearer[_at(word)] & has_nearer
+        dropped_hits += cpu.count(chosen[_at(word)] & ~kept & hits[_at(word)])
+        chosen[_at(word)] = kept
+    return items, dropped_hits
 
 
 @helper
