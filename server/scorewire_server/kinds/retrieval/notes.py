@@ -11,6 +11,7 @@ from scorewire_server.kinds.retrieval.arrays import are_equal
 from scorewire_server.kinds.retrieval.direction import Direction
 from scorewire_server.kinds.retrieval.upload import SIDES
 from scorewire_server.metrics.retrieval import diagnostics
+from scorewire_server.metrics.retrieval.arrays import as_words
 from scorewire_server.metrics.retrieval.scores import Scores
 from scorewire_server.metrics.retrieval.truth import Labels
 
@@ -101,13 +102,17 @@ def _queries_are_in_the_gallery(direction: Direction) -> bool:
         if np.array_equal(query[0], end[0]) and np.array_equal(query, end):
             return True
     # Good codes repeat, so a query's twin in the gallery is a sign only where the gallery's items have none.
-    sample = query[:: -(-len(query) // _SAMPLE)]
-    if not any(_copies(row, gallery) for row in sample[:2]):
+    if direction.source == "codes":
+        query, gallery = as_words(query), as_words(gallery)
+    sample, peers = (rows[:: -(-len(rows) // _SAMPLE)] for rows in (query, gallery))
+    if len(gallery) < _FEWEST_ITEMS or not any(_copies(row, gallery) for row in sample[:2]):
         return False
-    twins = sum(_copies(row, gallery) > 0 for row in sample) / len(sample)
-    peers = gallery[:: -(-len(gallery) // _SAMPLE)]
-    usual = sum(_copies(row, gallery) > 1 for row in peers) / len(peers)
-    return len(gallery) >= _FEWEST_ITEMS and twins - usual >= (0.75 if direction.source == "codes" else 0.25)
+    wanted = 0.75 if direction.source == "codes" else 0.25
+    for row in peers:
+        wanted += (_copies(row, gallery) > 1) / len(peers)
+        if wanted > 1:
+            return False
+    return sum(_copies(row, gallery) > 0 for row in sample) >= wanted * len(sample)
 
 
 def _is_symmetric(corner: NDArray[Any] | None) -> bool:

@@ -56,3 +56,8 @@ def aligned(*shape: int) -> Integers:
     buffer = np.empty(size + 8, np.int64)
     skip = -buffer.__array_interface__["data"][0] % 64 // 8
     return buffer[skip : skip + size].reshape(shape)
+
+
+def as_words(codes: Bytes) -> NDArray[Any]:
+    """Packed rows in the widest whole numbers that fit them."""
+    return np.ascontiguousarray(codes).view(f"u{math.gcd(codes.shape[1], 8)}")

@@ -15,6 +15,7 @@ from scorewire_server.metrics.retrieval.hamming import instructions as cpu
 from scorewire_server.metrics.retrieval.hamming.layout import STRIPE_WORDS, Found, Gallery, Goal, Marks, Probes, Scratch
 
 _at = np.uint64  # an unsigned index spares numba's test for a negative one
+_CACHED_WORDS = 1 << 18  # more distances than this do not stay near the core
 _SET_BITS = np.array(
     [[bit for bit in range(8) if byte >> bit & 1] + [0] * (8 - byte.bit_count()) for byte in range(256)]
 )
@@ -84,10 +85,13 @@ def rank(gallery: Gallery, probes: Probes, marks: Marks, goal: Goal, scratch: Sc
 def _add_up(gallery: Gallery, probes: Probes, first: int, distances: Integers) -> None:
     """Write the distances of several queries, which take turns on a stripe while it is in the cache."""
     stripes, planes = gallery.stripes, gallery.stripes.shape[1]
+    distant_digits = gallery.digits if distances.size > _CACHED_WORDS else 0
     for stripe in range(len(stripes)):
         for row in range(len(distances)):
             for plane in range(row, planes, len(distances)):  # each fetches a share of a later stripe
                 cpu.prefetch(stripes, ((stripe + 2) * planes + plane) * STRIPE_WORDS)
+            for digit in range(distant_digits):  # these are more streams than the CPU follows by itself
+                cpu.prefetch(distances[row, digit], (stripe + 4) * STRIPE_WORDS)
             query = _at(first + row)
             cpu.add_up(
                 stripes[stripe],

@@ -6,7 +6,7 @@ import numpy as np
 
 from scorewire_server.metrics.compiled import Kernel
 from scorewire_server.metrics.retrieval import figures
-from scorewire_server.metrics.retrieval.arrays import Bytes, Grades, Integers, starts_of
+from scorewire_server.metrics.retrieval.arrays import Bytes, Grades, Integers, as_words, starts_of
 from scorewire_server.metrics.retrieval.blocks import Batch, Runner, Workspace, even_ranges, numbers
 from scorewire_server.metrics.retrieval.dense import tiles
 from scorewire_server.metrics.retrieval.hamming import layout, marking
@@ -143,8 +143,7 @@ def _groups(sizes: Integers, hits: Integers) -> Groups:
 
 def _top(queries: Integers, job: _Job) -> Top:
     """The first items, from plain rows of distances."""
-    word = f"u{np.gcd(job.gallery_codes.shape[1], 8)}"
-    query, gallery = (np.ascontiguousarray(each).view(word) for each in (job.query_codes[queries], job.gallery_codes))
+    query, gallery = as_words(job.query_codes[queries]), as_words(job.gallery_codes)
     distances = np.zeros((len(query), len(gallery)), np.float32)
     for row, code in zip(distances, query, strict=True):
         for column, value in zip(gallery.T, code, strict=True):
