@@ -62,10 +62,10 @@ def test_a_worker_killed_mid_job_changes_no_figure(cluster, scaled, embedded, vi
 
 def test_a_paused_worker_does_not_stall_a_job(cluster, scaled, embedded):
     reports = []
-    job = scaled.submit_retrieval(**long_job(6000), progress=lambda *report: reports.append(report), timeout=60)
+    job = scaled.submit_retrieval(**long_job(12_000), progress=lambda *report: reports.append(report), timeout=60)
     wait_until(lambda: reports)
     cluster.pause_a_worker()
-    assert not job.done() and job.result() == embedded.retrieval(**long_job(6000))
+    assert not job.done() and job.result() == embedded.retrieval(**long_job(12_000))
     assert scaled.retrieval(**long_job(500), timeout=60) == embedded.retrieval(**long_job(500))
 
 

@@ -20,6 +20,7 @@ from scorewire_server.executors.work import Output, Waiting, Work
 
 _TASK_SECONDS = 0.25  # Dask cannot stop a running task, so this bounds the time to cancel
 _TASK_RESULT_BYTES = 8 << 20
+_FEWEST_TASKS = 24  # so that workers finish together, even where the estimate of time is too low
 _QUEUED_PER_THREAD = 6
 _POLL_SECONDS = 0.1
 _FETCH_SECONDS = 10
@@ -93,7 +94,8 @@ class _Dispatch:
     def __init__(self, client: Any, work: Work[Any], scheduler: str) -> None:
         self._client, self._work, self._scheduler = client, work, scheduler
         count = len(work.blocks)
-        step = max(1, min(int(_TASK_SECONDS * count / work.seconds), _TASK_RESULT_BYTES // max(1, work.output_bytes)))
+        by_time, by_size = int(_TASK_SECONDS * count / work.seconds), _TASK_RESULT_BYTES // max(1, work.output_bytes)
+        step = max(1, min(by_time, by_size, count // _FEWEST_TASKS))
         self._waiting = deque(_Task(work.blocks[start : start + step]) for start in range(0, count, step))
         self._queued: deque[_Task] = deque()
         self._shipped: Any = None
