@@ -16,7 +16,7 @@ from scorewire_server.metrics.retrieval.scores import Part, Scorer, Scores, Top,
 from scorewire_server.metrics.retrieval.settings import Settings
 from scorewire_server.metrics.retrieval.truth import Truth
 
-_BLOCK_SECONDS = 0.006  # long enough to hide the time in Python, short enough to share threads fairly
+_BLOCK_SECONDS = 0.012  # long enough to hide the time in Python, short enough to share threads fairly
 _BLOCK_BYTES = 36 << 20  # at most
 _TOGETHER_BYTES = 700 << 10  # of the distances of the queries that share a pass; they should stay in the cache
 _GUESSED_FROM = 100_000  # items; a smaller gallery is searched as quickly
