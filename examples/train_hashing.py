@@ -40,7 +40,9 @@ def make_model():
 
 def make_loader(split, shuffle=False):
     sampler = DistributedSampler(split, shuffle=shuffle)
-    return DataLoader(split, batch_size=64, sampler=sampler, num_workers=2, multiprocessing_context="fork")
+    # Workers that persist are forked once, rather than in each epoch while a call is in flight.
+    workers = {"num_workers": 2, "multiprocessing_context": "fork", "persistent_workers": True}
+    return DataLoader(split, batch_size=64, sampler=sampler, **workers)
 
 
 def train_epoch(model, optimiser, loader):
@@ -97,10 +99,10 @@ def work(rank, rendezvous, arguments):
         for epoch in range(1, arguments.epochs + 1):
             loader.sampler.set_epoch(epoch)
             train_epoch(parallel, optimiser, loader)
+            if pending:
+                log(*pending)  # before `encode` forks its workers
             arrays = encode(model, queries, "query") | encode(model, gallery, "gallery")
             if rank == 0:
-                if pending:
-                    log(*pending)
                 pending = epoch, submit(client, arrays)
         if pending:
             log(*pending)

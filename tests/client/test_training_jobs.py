@@ -109,6 +109,13 @@ def test_forking_with_calls_in_flight(server, is_remote):
     assert subprocess.check_output([sys.executable, "-c", FORKING], text=True, env=settings, timeout=120) == "4\n"
 
 
+def test_a_fork_while_figures_are_worked_out():
+    """Many forks, at random moments of the background call."""
+    script = FORKING.replace("(False, True, False, True)", "[True] * 60").replace("import m", "import random, time, m")
+    script = script.replace("child.start()", "time.sleep(random.random() * 0.002); child.start()")
+    assert subprocess.check_output([sys.executable, "-c", script], text=True, env=environment(), timeout=120) == "60\n"
+
+
 def test_a_job_submitted_just_before_exit_is_still_recorded(tmp_path):
     script = """
 import scorewire

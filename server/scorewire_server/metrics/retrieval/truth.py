@@ -4,12 +4,12 @@ Each kind of relevance lists the `Pairs` of some queries, and bounds their numbe
 """
 
 from dataclasses import dataclass
-from functools import cached_property
 from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
+from scorewire_server.metrics.cached import cached_property
 from scorewire_server.metrics.retrieval.arrays import Flags, Grades, Integers, Lists, owners_of, spans, starts_of
 
 OUTSIDE = -1

@@ -1,7 +1,8 @@
 """Matrix products on the calling thread alone, since BLAS's own threads would fight those of the pool."""
 
+import os
 import threading
-from functools import cache
+from functools import cache, partial
 from typing import Any
 
 import numpy as np
@@ -38,6 +39,8 @@ class _OneThread:
 
 
 _one_thread = _OneThread()
+if hasattr(os, "register_at_fork"):  # a child must not inherit the lock while it is held
+    os.register_at_fork(after_in_child=partial(_OneThread.__init__, _one_thread))
 
 
 def product(rows: NDArray[Any], columns: NDArray[Any], tile: NDArray[Any]) -> None:
