@@ -7,7 +7,7 @@ from pytest import approx
 import scorewire
 from scorewire import synthetic
 from support.cluster import Cluster
-from support.processes import Server, free_port, refusal, wait_until
+from support.processes import ADMIN_TOKEN, Server, free_port, refusal, wait_until
 from support.samples import WORKED, WORKED_MAP, long_job
 
 
@@ -95,3 +95,24 @@ def test_no_scheduler_at_the_start():
     assert "cannot reach the Dask scheduler" in refusal(
         "serve", "--listen", "127.0.0.1:0", "--scheduler", f"127.0.0.1:{free_port()}"
     )
+
+
+def test_the_cluster_is_shared_by_token_and_not_by_job(cluster, tmp_path):
+    done = {}
+
+    def submit(client, name):
+        return client.submit_retrieval(**job, progress=lambda queries, _: done.update({name: queries}))
+
+    job = long_job(100_000)
+    with Server("--scheduler", cluster.address, "--data-dir", tmp_path, token=ADMIN_TOKEN) as server:
+        many, one = (server.connect(token=server.connect().tokens.add(name)) for name in ("many", "one"))
+        jobs = [*(submit(many, number) for number in range(4)), submit(one, "one")]
+        try:
+            wait_until(lambda: len(done) == 5, seconds=90)
+            before = dict(done)
+            wait_until(lambda: sum(done.values()) > sum(before.values()) + 30_000, seconds=90)
+            gained = {name: done[name] - before[name] for name in done}
+        finally:
+            for each in jobs:
+                each.cancel()
+    assert gained["one"] > 0.3 * sum(gained.values())  # a share by job would be a fifth

@@ -116,6 +116,39 @@ def test_jobs_of_several_tokens_that_cannot_fit_together_all_finish(team, member
         assert list(pool.map(work, [member(number) for number in range(4)])) == [1] * 4
 
 
+def test_calls_whose_requests_never_come_lock_nobody_out(team, member):
+    silence = queue.SimpleQueue()
+    with team.channel() as channel, team.connect(token=member("late"), timeout=30) as client:
+        calls = []
+        for number in range(3):
+            metadata = [("authorization", f"Bearer {member(number)}")]
+            start = channel.stream_unary(METHODS["Compare"].path).future
+            calls += [start(iter(silence.get, None), metadata=metadata) for _ in range(2)]
+        wait_until(lambda: team.metrics()["scorewire_open_calls"] == 6)
+        assert team.admin.info(), "an administrator has room"
+        assert client.retrieval(**WORKED).map == approx(WORKED_MAP)
+        assert {call.code().name for call in calls if call.done()} == {"UNAVAILABLE"}
+    for _ in calls:
+        silence.put(None)
+
+
+def test_streams_up_to_the_limit_take_turns_and_the_next_waits():
+    box = [1, 1, 4, 4]
+    with Server("--max-memory", 0.25) as server, server.connect() as client, ExitStack() as stack:
+        assert client.info().limits["max_streams"] == 12
+        streams = [stack.enter_context(client.tracking_stream(timeout=60)) for _ in range(12)]
+        for frames in range(1, 6):
+            for stream in streams:
+                stream.update("a", box, box)
+                assert stream.current().frames == frames
+        with pytest.raises(scorewire.DeadlineError):
+            client.retrieval(**job_of(10), timeout=0.5)
+        assert client.retrieval(**WORKED).map == approx(WORKED_MAP)  # which is not streamed
+        waiting = client.submit_retrieval(**job_of(10), timeout=60)
+        streams[0].finish()
+        assert waiting.result().map == 1
+
+
 def test_cores_are_shared_by_token_and_not_by_call(tmp_path):
     done = {}
 

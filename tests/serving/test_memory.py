@@ -1,4 +1,4 @@
-"""With or without a token, a server stays within its idle size plus 1.5 times --max-memory."""
+"""Whatever is sent, with or without a token, a server stays within its idle size plus 1.5 times --max-memory."""
 
 import queue
 import sys
@@ -62,13 +62,17 @@ def field(number, payload):
     return bytes([number << 3 | 2, *length, size]) + payload
 
 
-def open_stream(channel, method, *messages):
+def open_call(channel, path, metadata, *messages):
     outbox = queue.SimpleQueue()
     for message in messages:
         outbox.put(message)
-    call = channel.stream_stream(METHODS[method].path)(iter(outbox.get, None), metadata=ADMIN)
+    call = channel.stream_stream(path)(iter(outbox.get, None), metadata=metadata)
     call.add_done_callback(lambda _: outbox.put(None))
     return call, outbox
+
+
+def open_stream(channel, method, *messages):
+    return open_call(channel, METHODS[method].path, ADMIN, *messages)
 
 
 @pytest.mark.parametrize(
@@ -103,24 +107,34 @@ def test_idle_streams_with_millions_of_ranks(small):
         time.sleep(0.5)
 
 
+def all_send(calls, message):
+    for each in (message, None):
+        for _, outbox in calls:
+            outbox.put(each)
+
+
 def test_idle_streams_that_all_send_at_once(small):
-    """Stopping them is a race with gRPC's threads, which a busy host can lose, so it gets five tries."""
-    part = field(2, LARGE.arrays.SerializeToString())
+    with bounded(small) as channel:
+        streams = [open_stream(channel, "StreamRetrieval", field(1, b"")) for _ in range(40)]
+        wait_until(lambda: small.metrics()["scorewire_open_calls"] == 40)
+        time.sleep(1)
+        all_send(streams, field(2, LARGE.arrays.SerializeToString()))
+        assert set(statuses(call for call, _ in streams)) <= {"ABORTED", "UNAVAILABLE"}
 
-    def peak_of_a_burst():
-        with peak_mib(small) as peak, small.channel() as channel:
-            streams = [open_stream(channel, "StreamRetrieval", field(1, b"")) for _ in range(40)]
-            wait_until(lambda: small.metrics()["scorewire_open_calls"] == 40)
+
+def test_every_kind_of_silent_call_of_several_tokens_sends_at_once_to_a_full_server(tmp_path):
+    paths = [METHODS["StreamRetrieval"].path, METHODS["EvaluateRetrieval"].path, "/grpc.health.v1.Health/Watch"]
+    with Server("--max-memory", BUDGET_MIB / 1024, "--data-dir", tmp_path, token=ADMIN_TOKEN) as server:
+        server.idle_mib = server.resident_mib()
+        tokens = [[("authorization", f"Bearer {server.connect().tokens.add(name)}")] for name in "abcd"]
+        with bounded(server) as channel:
+            chunk = pb.CallInChunksRequest(method="Compare", chunk={"data": b"\x01" * 2**20}).SerializeToString()
+            open_stream(channel, "CallInChunks", *[chunk] * 150)
+            wait_until(lambda: server.metrics()["scorewire_reserved_bytes"] > 180 * 2**20)
+            calls = [open_call(channel, path, token) for path in paths for token in tokens * 4]
             time.sleep(1)
-            for message in (part, None):
-                for _, outbox in streams:
-                    outbox.put(message)
-            assert set(statuses(call for call, _ in streams)) <= {"ABORTED", "UNAVAILABLE"}
-        wait_until(small.is_idle)
-        wait_until(lambda: small.resident_mib() < small.idle_mib + BUDGET_MIB / 2, seconds=5)
-        return peak[0]
-
-    assert any(peak_of_a_burst() <= small.idle_mib + 1.5 * BUDGET_MIB for _ in range(5))
+            all_send(calls, LARGE.SerializeToString())
+            time.sleep(2)
 
 
 @pytest.mark.parametrize(

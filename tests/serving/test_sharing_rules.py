@@ -13,6 +13,7 @@ from scorewire_server.serving.budget import MemoryBudget
 from scorewire_server.serving.places import Places
 
 MIB = 1 << 20
+INBOX = object()
 
 
 def account(party):
@@ -28,10 +29,12 @@ def test_jobs_that_each_fit_all_finish_within_the_budget():
 
 
 def run_jobs_in_a_random_order(seed):
-    chance, budget = random.Random(seed), MemoryBudget(256 * MIB, 16 * MIB)
+    chance, budget = random.Random(seed), MemoryBudget(256 * MIB)
     jobs = {}
     for _ in range(12):
         claims = [chance.randint(1, chance.choice([1, 10, 50])) * MIB for _ in range(5)]
+        if chance.random() < 0.5:  # a stream, which needs its inbox before each part
+            claims = [claim for size in claims[:4] for claim in (INBOX, size)]
         jobs[account(chance.choice("abcd"))] = {"claims": claims, "next": 0, "waiting": None}
     for _ in range(20_000):
         holder, job = chance.choice(list(jobs.items()))
@@ -40,20 +43,24 @@ def run_jobs_in_a_random_order(seed):
         if job["waiting"] and isinstance(job["waiting"].exception(), GaveWay):
             budget.close(holder)
             job["next"] = 0
-        if job["next"] == 5:
+        if job["next"] == len(job["claims"]):
             budget.close(holder)
             del jobs[holder]
             if not jobs:
                 break
             continue
-        job["waiting"] = budget.claim(holder, job["claims"][job["next"]])
+        if (size := job["claims"][job["next"]]) is INBOX:
+            job["waiting"] = budget.claim(holder, 16 * MIB - holder.inbox, True) if holder.inbox < 16 * MIB else None
+        else:
+            holder.unparsed = min(size, holder.inbox)
+            job["waiting"] = budget.claim(holder, size)
         job["next"] += 1
         assert budget.used <= 256 * MIB * 17 / 16
     assert not jobs and budget.used == 0, seed
 
 
 def test_a_call_with_no_deadline_does_not_wait_for_ever_for_its_own_idle_streams():
-    budget, stream, job = MemoryBudget(256 * MIB, 16 * MIB), account("a"), account("a")
+    budget, stream, job = MemoryBudget(256 * MIB), account("a"), account("a")
     assert budget.claim(stream, 200 * MIB) is None
     waiting = budget.claim(job, 100 * MIB)
     budget.patrol()

@@ -6,13 +6,13 @@ import re
 from codecs import BOM_UTF8
 from collections.abc import Sequence
 from contextlib import suppress
-from functools import cached_property
 from itertools import repeat
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
+from scorewire.cached import cached_property
 from scorewire.errors import InputError, require
 from scorewire.files.clean_text import has_pyarrow, parse_numbers
 from scorewire.files.entries import Entry, reading

@@ -4,9 +4,9 @@ from __future__ import annotations
 
 import copy
 from collections import defaultdict
-from functools import cached_property
 from typing import Any, Callable
 
+from scorewire.cached import cached_property
 from scorewire.tracking.result import TrackingResult, TrackingScores
 from scorewire.v1 import tracking_pb2 as pb
 from scorewire.views import Named

@@ -41,6 +41,7 @@ class ClusterExecutor:
         self._scheduler = scheduler
         self._lock = threading.Lock()
         self._client: Any = None
+        self._jobs: dict[_Dispatch, str] = {}  # with their tokens' names
 
     def connect(self) -> Any:
         """The client, connected anew if the scheduler was lost."""
@@ -53,16 +54,19 @@ class ClusterExecutor:
                     raise Unavailable(f"cannot reach the Dask scheduler at {self._scheduler}") from error
             return self._client
 
-    def run(self, work: Work[Output], call: Waiting) -> Generator[Output, None, None]:
+    def run(self, work: Work[Output], call: Waiting, token_name: str) -> Generator[Output, None, None]:
+        """Workers take tasks in order, so a token's jobs divide one job's length of queue, and get one job's share."""
         client = self.connect()
         dispatch = _Dispatch(client, work, self._scheduler)
+        self._jobs[dispatch] = token_name
         try:
-            yield from dispatch.results(call)
+            yield from dispatch.results(call, lambda: 1 / list(self._jobs.values()).count(token_name))
         except ServiceError:
             raise
         except Exception as error:
             raise self._failure(client, error) from error
         finally:
+            del self._jobs[dispatch]
             dispatch.cancel()
 
     def _failure(self, client: Any, error: Exception) -> Unavailable:
@@ -101,7 +105,7 @@ class _Dispatch:
         self._shipped: Any = None
         self._held: dict[str, Any] = {}
 
-    def results(self, call: Waiting) -> Generator[Any, None, None]:
+    def results(self, call: Waiting, share: Callable[[], float]) -> Generator[Any, None, None]:
         # A task's result, unlike scattered data, can be made again when the workers that hold it die.
         self._shipped = self._submit(_Shipment(self._work.shared))
         staffed = time.monotonic()
@@ -114,7 +118,7 @@ class _Dispatch:
                 # Not `nthreads`, which counts workers that are paused for lack of memory and would never run a task.
                 if threads := self._client.sync(self._client.scheduler.ncores_running):
                     staffed = time.monotonic()
-                    self._place(threads)
+                    self._place(threads, share())
                     outputs = self._take_first()
                 elif time.monotonic() - staffed > _PATIENCE_SECONDS:
                     raise Unavailable(f"the Dask cluster at {self._scheduler} has no workers that are running")
@@ -122,9 +126,9 @@ class _Dispatch:
                     time.sleep(_POLL_SECONDS)
             yield from outputs
 
-    def _place(self, threads: dict[str, int]) -> None:
+    def _place(self, threads: dict[str, int], share: float) -> None:
         """Give new tasks, and those of workers that are gone or paused, to the least busy workers."""
-        while self._waiting and len(self._queued) < _QUEUED_PER_THREAD * sum(threads.values()):
+        while self._waiting and len(self._queued) < share * _QUEUED_PER_THREAD * sum(threads.values()):
             self._queued.append(self._waiting.popleft())
         self._held = {worker: held for worker, held in self._held.items() if worker in threads}
         busy = Counter(task.worker for task in self._queued if task.future is not None and not task.future.done())

@@ -3,10 +3,10 @@
 import threading
 from collections.abc import Generator
 from dataclasses import dataclass
-from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from scorewire.cached import cached_property
 from scorewire_server import limits, machine
 from scorewire_server.errors import NotConfigured
 from scorewire_server.executors.work import Output, Work
@@ -37,11 +37,19 @@ class Config:
         eighth = self.max_memory_bytes // 8 if self.max_memory_bytes else limits.MAX_MESSAGE_BYTES
         return min(limits.MAX_MESSAGE_BYTES, max(eighth, 4 << 20))
 
+    @property
+    def max_streams(self) -> int | None:
+        """Each has room for the largest message, and together they leave a quarter of the memory."""
+        if not (self.max_memory_bytes and self.max_calls):
+            return None
+        return min(self.max_calls, max(1, 3 * self.max_memory_bytes // (4 * self.message_bytes)))
+
     def stated_limits(self) -> dict[str, int]:
         stated = {
             "max_memory_mib": self.max_memory_bytes and self.max_memory_bytes >> 20,
             "max_message_bytes": self.message_bytes,
             "max_calls": self.max_calls,
+            "max_streams": self.max_streams,
             "max_idle_seconds": self.idle_seconds,
         }
         return {name: int(min(value, 2**32 - 1)) for name, value in stated.items() if value}
@@ -84,7 +92,7 @@ class Resources:
     def run(self, work: Work[Output], call: Call) -> Generator[Output, None, None]:
         if self.cluster and work.seconds > self.config.cluster_from_seconds:
             call.reserve(2 * work.shared_bytes)
-            return self.cluster.run(work, call)
+            return self.cluster.run(work, call, call.caller.name)
         if self._local is None:
             from scorewire_server.executors.local import LocalExecutor
 

@@ -2,12 +2,22 @@
 
 import time
 from collections.abc import Callable
+from concurrent.futures import Future
 from dataclasses import dataclass
 
 from scorewire_server.errors import ServiceError
 
 PATIENCE_SECONDS = 10
 """How long a call with no deadline waits for its own token's idle streams, which its client may never go back to."""
+LOAN_SECONDS = 3
+"""How long a call waits before what others borrowed is taken back."""
+
+
+def promise() -> Future[None]:
+    """A future that whoever waits for it cannot cancel."""
+    future: Future[None] = Future()
+    future.set_running_or_notify_cancel()
+    return future
 
 
 @dataclass(eq=False)
@@ -20,14 +30,19 @@ class Account:
     """Ends the call with an error. Any thread may call it."""
     held: int = 0
     """Bytes claimed for its work."""
-    inbound: int = 0
-    """Bytes claimed for a message that is on its way, or has come and is not yet parsed."""
+    inbox: int = 0
+    """Bytes claimed for a stream's next message."""
+    unparsed: int = 0
+    """Bytes of the message that is in the inbox now."""
     resting_since: float | None = None
     """When it began to wait for its client to send or read."""
-    is_reading: bool = False
     is_queued: bool = False
     """It waits for another call of its token to finish."""
     has_ended: bool = False
+
+    @property
+    def total(self) -> int:
+        return self.held + self.inbox
 
     def has_rested(self, seconds: float) -> bool:
         since = self.resting_since

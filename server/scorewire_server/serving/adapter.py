@@ -21,7 +21,6 @@ from scorewire_server.service.service import UNARY
 from scorewire_server.serving import chunked, messages
 from scorewire_server.serving.core import Core
 from scorewire_server.serving.exchange import LINGERING_BYTES, Exchange
-from scorewire_server.serving.reading import read
 
 Context = ServicerContext[Any, Any]
 _Body = Callable[[Exchange, Context], Awaitable[bytes | None]]
@@ -29,6 +28,7 @@ _Body = Callable[[Exchange, Context], Awaitable[bytes | None]]
 _PROGRESS_SECONDS = 0.2
 _DETAILS_BYTES = 2000  # percent-encoded, this stays under gRPC's 8 KiB of metadata
 _REFLECTION_BYTES = 4096
+_GZIP_RATIO = 1032  # the most that deflate can shrink anything
 _NO_DEADLINE_SECONDS = 1e9
 # The first tells a refusal, which a retry would only repeat, from a failure of the transport with the same code.
 _REFUSAL, _RETRY = (("scorewire-refusal", "1"),), (("scorewire-retry", "1"),)
@@ -53,13 +53,15 @@ class Adapter:
         ]
 
     def _handler(self, method: str, body: _Body) -> Any:
+        is_stream = method not in UNARY
+
         async def serve(_: Any, context: Context) -> bytes | None:
             metadata: Any = context.invocation_metadata() or ()
             authorization = next((value for key, value in metadata if key == "authorization"), "")
             seconds: float | None = context.time_remaining()
             seconds = None if seconds is None or seconds > _NO_DEADLINE_SECONDS else seconds
             try:
-                async with self._core.admit(method, authorization, context.peer(), seconds) as exchange:
+                async with self._core.admit(method, authorization, context.peer(), seconds, is_stream) as exchange:
                     try:
                         return await body(exchange, context)
                     except grpc.aio.BaseError:  # the client is gone
@@ -70,27 +72,30 @@ class Adapter:
                 refusal.__traceback__ = refusal.__context__ = None  # whose frames hold the call's data, in a cycle
             return await context.abort(code, details, trailer)
 
-        if method in UNARY:
-            return grpc.stream_unary_rpc_method_handler(serve)
-        return grpc.stream_stream_rpc_method_handler(serve)
+        return (grpc.stream_stream_rpc_method_handler if is_stream else grpc.stream_unary_rpc_method_handler)(serve)
 
-    async def _receive(self, exchange: Exchange, context: Context, expected: int | None = None) -> bytes | None:
-        data = await exchange.receive(partial(read, context), expected)
-        if data is grpc.aio.EOF:
-            return None
-        if messages.is_compressed(data):
-            return await exchange.receive(
-                partial(exchange.run, partial(messages.inflated, data, self._core.message_bytes))
-            )
-        return data
+    def _read(self, exchange: Exchange, context: Context) -> "asyncio.Future[Any]":
+        """The next message or EOF. gRPC never frees a message that came for a cancelled read, so the read goes on."""
+
+        async def read() -> Any:
+            data = await context.read()
+            if data is not grpc.aio.EOF and len(data) > 2 * chunks.PART_BYTES:
+                self._core.trimmer.after_large_message()
+            return data
+
+        reading = asyncio.ensure_future(read())
+        exchange.linger(reading)
+        return asyncio.shield(reading)
 
     def _cost(self, exchange: Exchange, request_type: Any, data: bytes) -> int:
         return messages.cost(request_type, data, exchange.call.check, self._core.memory_bytes)
 
     async def _unary(self, exchange: Exchange, context: Context) -> bytes:
         method, request_type = exchange.name, METHODS[exchange.name].request
-        if (data := await self._receive(exchange, context)) is None:
+        if (data := await exchange.receive(partial(self._read, exchange, context))) is grpc.aio.EOF:
             raise InvalidInput("the call has no request")
+        if messages.is_compressed(data):
+            data = await exchange.run(partial(_inflated, exchange, data, self._core.message_bytes))
         answer = await exchange.unary(
             method,
             data,
@@ -106,12 +111,11 @@ class Adapter:
 
     async def _stream(self, exchange: Exchange, context: Context) -> None:
         method = exchange.name
-        feeder, expected = _Feeder(self._core, exchange), None
+        feeder = _Feeder(self._core, exchange)
         while not feeder.is_finished:
-            if (data := await self._receive(exchange, context, expected)) is None:
+            if (data := await exchange.receive_part(partial(self._read, exchange, context))) is grpc.aio.EOF:
                 raise StreamCut("the stream ended before its commit, so it has no result and nothing was stored")
             self._core.identify(exchange.authorization)  # the token may have been revoked since
-            expected = 2 * chunks.PART_BYTES if expected is None else feeder.largest_part(len(data))
             work = exchange.run(partial(feeder.feed, data))
             del data
             pieces = await (self._with_progress(work, exchange, context) if feeder.has_progress else work)
@@ -137,7 +141,8 @@ class Adapter:
 
     async def _reflect(self, servicer: Any, exchange: Exchange, context: Context) -> None:
         async def requests() -> AsyncIterator[Any]:
-            while (data := await self._receive(exchange, context)) is not None:
+            while (data := await exchange.receive_part(partial(self._read, exchange, context))) is not grpc.aio.EOF:
+                data = messages.inflated(data, _REFLECTION_BYTES)
                 if len(data) > _REFLECTION_BYTES:
                     raise InvalidInput("the request is too long to be one for reflection")
                 yield messages.parse(reflection_pb2.ServerReflectionRequest, data)
@@ -146,22 +151,30 @@ class Adapter:
             await exchange.send(context.write(response.SerializeToString()), 0)
 
 
+def _inflated(exchange: Exchange, data: bytes, largest: int) -> bytes:
+    """Within `run`. What it gives stays claimed."""
+    most = 2 * min(largest, _GZIP_RATIO * len(data))  # zlib joins the pieces that it makes
+    exchange.call.reserve(most)
+    data = messages.inflated(data, largest)
+    exchange.call.reserve(len(data) - most)
+    return data
+
+
 class _Feeder:
     """Takes a stream's messages to its session, on the call's thread."""
 
     def __init__(self, core: Core, exchange: Exchange) -> None:
         self._core, self._exchange, self._method = core, exchange, exchange.name
         self._session: Session | None = None
-        self._largest = 0
         self.is_finished = False
         self.has_progress = "progress" in METHODS[self._method].response.DESCRIPTOR.fields_by_name
 
-    def largest_part(self, size: int) -> int:
-        self._largest = max(self._largest, size)
-        return self._largest
-
     def feed(self, data: bytes) -> list[bytes] | None:
         exchange, service, request_type = self._exchange, self._core.service, METHODS[self._method].request
+        inflated_bytes = 0
+        if messages.is_compressed(data):
+            data = _inflated(exchange, data, self._core.message_bytes)
+            inflated_bytes = len(data)
         cost = messages.cost(request_type, data, exchange.call.check, self._core.memory_bytes)
         exchange.claim_message(len(data) + cost)
         kept = 0
@@ -171,7 +184,7 @@ class _Feeder:
             self._session, kept = service.open(self._method, exchange.call), cost  # it keeps its options
         response = service.feed(self._session, messages.parse(request_type, data))
         pieces = None if response is None else chunked.serialised(response, exchange)
-        exchange.call.reserve(kept - len(data) - cost)
+        exchange.call.reserve(kept - len(data) - cost - inflated_bytes)
         if self._session.finished:
             self._session, self.is_finished = None, True
         return pieces

@@ -10,13 +10,14 @@ from scorewire_server.errors import DeadlineExceeded, ServiceError, Unauthentica
 from scorewire_server.service.call import Caller
 from scorewire_server.service.service import Service
 from scorewire_server.serving.access import Gate
+from scorewire_server.serving.allocator import Trimmer
+from scorewire_server.serving.arrivals import Arrivals
 from scorewire_server.serving.budget import MemoryBudget
 from scorewire_server.serving.exchange import Exchange, Shared
-from scorewire_server.serving.places import Places
+from scorewire_server.serving.places import Places, StreamPlaces
 from scorewire_server.serving.plot_workers import PlotWorkers
 from scorewire_server.serving.telemetry import Telemetry, log
 from scorewire_server.serving.turns import Turns
-from scorewire_server.serving.watchdog import Watchdog
 
 _PATROL_SECONDS = 0.1
 _TOKEN_PATROLS = 10  # tokens are looked up again once a second, since another process may revoke them
@@ -28,24 +29,25 @@ _URGENT = ("GetInfo", "AddToken", "ListTokens", "RevokeToken")
 class Core:
     def __init__(self, service: Service, gate: Gate) -> None:
         config = service.resources.config
-        assert config.max_calls and config.max_memory_bytes and config.idle_seconds
+        assert config.max_calls and config.max_streams and config.max_memory_bytes and config.idle_seconds
         self._gate, self.asks_for_token = gate, gate.asks_for_token
         self.message_bytes = config.message_bytes
         """The largest message or body that a client may send."""
         self.max_connections = max(256, config.max_memory_bytes // _CONNECTION_BYTES)
         self.memory_bytes = config.max_memory_bytes
         self.service = service
-        budget = MemoryBudget(config.max_memory_bytes, self.message_bytes)
-        self._places = Places(config.max_calls)
+        budget = MemoryBudget(config.max_memory_bytes)
+        arrivals = Arrivals(config.max_memory_bytes, self.message_bytes)
+        self._places, self._streams = Places(config.max_calls), StreamPlaces(config.max_streams)
         self._exchanges: set[Exchange] = set()
-        self._watchdog = Watchdog(budget, self._exchanges)
+        self.trimmer = Trimmer(budget.limit, lambda: budget.used + arrivals.used, lambda: bool(self._exchanges))
         self._shared = Shared(
             service,
             budget,
+            arrivals,
             Turns(service.resources.threads),
             ThreadPoolExecutor(2 * config.max_calls + 64, "scorewire-call"),  # turns, not threads, are what is short
             PlotWorkers(budget),
-            self._watchdog.look,
             self.message_bytes,
             config.idle_seconds,
         )
@@ -61,7 +63,7 @@ class Core:
 
     @asynccontextmanager
     async def admit(
-        self, name: str, authorization: str, peer: str, seconds: float | None = None
+        self, name: str, authorization: str, peer: str, seconds: float | None = None, is_stream: bool = False
     ) -> AsyncIterator[Exchange]:
         """Admit a call before its body is read, and log it. `name` labels its metrics, so it is one of a fixed set.
 
@@ -74,10 +76,12 @@ class Core:
             party = f"{caller.name}/urgent" if caller.is_admin and name in _URGENT else caller.name
             exchange = Exchange(self._shared, name, caller, authorization, party, seconds is not None)
             self._exchanges.add(exchange)
-            self._watchdog.wake()
+            self.trimmer.wake()
             if seconds is not None:
                 timer = loop.call_later(seconds, exchange.interrupt, DeadlineExceeded("the call's deadline passed"))
             await self._places.take(exchange.account)
+            if is_stream:
+                await self._streams.take(exchange.account)
             yield exchange
         except (Exception, asyncio.CancelledError) as error:
             if exchange and exchange.interruption:
@@ -107,17 +111,21 @@ class Core:
 
     def _free(self, exchange: Exchange) -> None:
         self._shared.budget.close(exchange.account)
+        self._shared.arrivals.set(exchange.account, 0)
+        self._streams.give_back(exchange.account)
         self._places.give_back(exchange.account)
         self._exchanges.discard(exchange)
 
     async def patrol(self) -> None:
         """Look after the open calls, until cancelled."""
+        shared = self._shared
+        parts = self._places, self._streams, shared.budget, shared.arrivals, shared.turns, shared.plots
         async with asyncio.TaskGroup() as tasks:
-            tasks.create_task(self._watchdog.watch())
+            tasks.create_task(self.trimmer.watch())
             while True:
                 for _ in range(_TOKEN_PATROLS):
                     await asyncio.sleep(_PATROL_SECONDS)
-                    for part in (self._places, self._shared.budget, self._shared.turns, self._shared.plots):
+                    for part in parts:
                         part.patrol()
                     for exchange in self._exchanges:
                         exchange.check_idleness()

@@ -13,6 +13,7 @@ from scorewire_server.errors import Cancelled, GaveWay, LimitExceeded, ServiceEr
 from scorewire_server.service.call import Call, Caller
 from scorewire_server.service.service import Service
 from scorewire_server.serving.account import Account
+from scorewire_server.serving.arrivals import Arrivals
 from scorewire_server.serving.budget import MemoryBudget
 from scorewire_server.serving.plot_workers import PlotWorkers
 from scorewire_server.serving.turns import Turns, Worker
@@ -26,10 +27,10 @@ LINGERING_BYTES = 64 << 10
 class Shared(NamedTuple):
     service: Service
     budget: MemoryBudget
+    arrivals: Arrivals
     turns: Turns
     threads: ThreadPoolExecutor
     plots: PlotWorkers
-    look_at_memory: Callable[[], None]
     message_bytes: int
     idle_seconds: float
 
@@ -48,24 +49,23 @@ class Exchange:
         self._seated_thread: int | None = None
         self._unfinished: list[Future[Any] | asyncio.Future[Any]] = []
 
-    async def receive(self, read: Callable[[], Awaitable[T]], expected: int | None = None) -> T:
-        """Read one message once there is room for it. `expected` is its likely size, and by default the largest."""
-        account, budget = self.account, self._shared.budget
-        size = self._shared.message_bytes if expected is None else min(expected, self._shared.message_bytes)
-        if waiting := budget.claim(account, size, is_inbound=True):
-            waiting.set_running_or_notify_cancel()  # so that only the budget ends it
+    async def receive(self, read: Callable[[], Awaitable[T]], size: int | None = None) -> T:
+        """Read a unary call's request once there is room for it. Unless its `size` is known, it may be the largest."""
+        arrivals, largest = self._shared.arrivals, self._shared.message_bytes
+        if waiting := arrivals.claim(self.account, largest if size is None else min(size, largest)):
             await asyncio.wrap_future(waiting)
-        account.is_reading = True
-        try:
-            data = await self._from_client(read())
-        finally:
-            account.is_reading = False
-        size = len(data) if isinstance(data, bytes | bytearray) else 0
-        if size > max(account.inbound, LINGERING_BYTES):
-            self._shared.look_at_memory()  # others like it may be next in line, ahead of the watchdog's own turn
-        if account.has_ended or not budget.arrived(account, size):
-            del data
-            raise GaveWay
+        data = await self._from_client(read())
+        arrivals.set(self.account, len(data) if isinstance(data, bytes | bytearray) else 0)
+        return data
+
+    async def receive_part(self, read: Callable[[], Awaitable[T]]) -> T:
+        """Read a stream's next message into its inbox."""
+        account, budget = self.account, self._shared.budget
+        missing = min(self._shared.message_bytes, budget.limit // 4) - account.inbox
+        if missing and (waiting := budget.claim(account, missing, is_inbox=True)):
+            await asyncio.wrap_future(waiting)
+        data = await self._from_client(read())
+        account.unparsed = min(len(data), account.inbox) if isinstance(data, bytes) else 0
         return data
 
     async def send(self, write: Awaitable[Any], size: int) -> None:
@@ -76,9 +76,9 @@ class Exchange:
             write = asyncio.shield(writing)
         await self._from_client(write)
 
-    def linger(self, writing: "asyncio.Future[Any]") -> None:
-        """Keep the call's place and memory until a write is over, even if the call ends first."""
-        self._unfinished = [*(each for each in self._unfinished if not each.done()), writing]
+    def linger(self, transfer: "asyncio.Future[Any]") -> None:
+        """Keep the call's place and memory until a read or write is over, even if the call ends first."""
+        self._unfinished = [*(each for each in self._unfinished if not each.done()), transfer]
 
     async def _from_client(self, transfer: Awaitable[T]) -> T:
         self.account.resting_since = time.monotonic()
@@ -133,7 +133,8 @@ class Exchange:
                     return serialise(self.call_method(method, parse(data)))
                 except GaveWay:  # with the whole request at hand, it can queue again by itself
                     self._check()
-                self._shared.budget.set(self.account, held=0, inbound=len(data))
+                self._shared.budget.set(self.account, held=0)
+                self._shared.arrivals.set(self.account, len(data))
 
         body = await self.run(answer)
         budget, size = self._shared.budget, 2 * len(body)
@@ -145,7 +146,8 @@ class Exchange:
     def claim_message(self, size: int) -> None:
         """Within `run`: count the message that was received, at its parsed size, as part of the call's work."""
         self._reserve(size)
-        self._shared.budget.set(self.account, inbound=0)
+        self.account.unparsed = 0
+        self._shared.arrivals.set(self.account, 0)
 
     def hold(self, size: int) -> None:
         """State all that the call holds, without waiting. It is for answers, which exist already."""
@@ -170,7 +172,7 @@ class Exchange:
             self.interrupt(LimitExceeded(f"the stream was idle for the server's limit of {seconds:g} s"))
 
     def end(self, free: Callable[[], None]) -> None:
-        """Call `free` on the event loop once the call's thread has noticed the end, and its last write is over."""
+        """Call `free` on the event loop once the call's thread has noticed the end, and its last transfer is over."""
         self.account.has_ended = True
         self._shared.budget.withdraw(self.account)
         pending = [asyncio.wrap_future(each) for each in self._unfinished if not each.done()]

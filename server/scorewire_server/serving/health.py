@@ -1,4 +1,4 @@
-"""gRPC's health service. It needs no token and waits in no queue, so it reads only a few requests at a time."""
+"""gRPC's health service. It needs no token and waits in no queue, so it reads only one request at a time."""
 
 import asyncio
 from contextlib import suppress
@@ -8,9 +8,6 @@ import grpc
 from google.protobuf.message import DecodeError
 from grpc_health.v1 import health, health_pb2
 
-from scorewire_server.serving.reading import read
-
-_READERS = 2
 _READ_SECONDS = 0.1  # a real request comes with its headers
 _REQUEST_BYTES = 1024
 _WATCHERS = 256
@@ -19,7 +16,8 @@ _WATCHERS = 256
 class Health:
     def __init__(self) -> None:
         self.servicer = health.aio.HealthServicer()
-        self._readers = self._watchers = 0
+        self._reading: asyncio.Future[Any] | None = None
+        self._watchers = 0
 
     def handler(self) -> grpc.GenericRpcHandler:
         write = health_pb2.HealthCheckResponse.SerializeToString
@@ -31,18 +29,19 @@ class Health:
 
     async def _request(self, context: Any) -> Any:
         """One that cannot be read now is taken to ask about the whole server, whose services all have its status."""
-        if self._readers < _READERS:
-            self._readers += 1
-            try:
-                with suppress(TimeoutError, DecodeError):
-                    async with asyncio.timeout(_READ_SECONDS):
-                        data = await read(context)
-                    if data is not grpc.aio.EOF and len(data) <= _REQUEST_BYTES:
-                        return health_pb2.HealthCheckRequest.FromString(data)
-                    data = None
-            finally:
-                self._readers -= 1
+        if self._reading is None:
+            # gRPC takes in a whole message for a read even if it is cancelled, so the next must wait for its real end.
+            self._reading = asyncio.ensure_future(context.read())
+            self._reading.add_done_callback(self._has_read)
+            with suppress(TimeoutError, DecodeError):
+                async with asyncio.timeout(_READ_SECONDS):
+                    data = await asyncio.shield(self._reading)
+                if data is not grpc.aio.EOF and len(data) <= _REQUEST_BYTES:
+                    return health_pb2.HealthCheckRequest.FromString(data)
         return health_pb2.HealthCheckRequest()
+
+    def _has_read(self, _: object) -> None:
+        self._reading = None
 
     async def _check(self, _: Any, context: Any) -> Any:
         return await self.servicer.Check(await self._request(context), context)

@@ -16,6 +16,8 @@ class Places:
     Administrators may take them all, and the first few of each lie beyond the limit. The waiting room is shared alike.
     """
 
+    _WHAT = "open calls"
+
     def __init__(self, limit: int) -> None:
         self._limit = limit
         self.count = 0
@@ -78,4 +80,15 @@ class Places:
             self._waiting[entry[0].party] = queue  # now last, so that tokens with equal holdings take turns
 
     def _full(self, reason: str) -> LimitExceeded:
-        return LimitExceeded(f"the token has its share of the server's limit of {self._limit} open calls, and {reason}")
+        return LimitExceeded(
+            f"the token has its share of the server's limit of {self._limit} {self._WHAT}, and {reason}"
+        )
+
+
+class StreamPlaces(Places):
+    """Each stream's inbox takes memory, so the tokens that have streams get equal shares of a limited number."""
+
+    _WHAT = "open streams, which follows from its memory"
+
+    def _has_room(self, account: Account) -> bool:
+        return self._held(account) < max(1, self._limit // len({account.party, *self._open}))

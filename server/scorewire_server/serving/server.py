@@ -22,7 +22,7 @@ from scorewire_server import machine
 from scorewire_server.errors import NotConfigured
 from scorewire_server.service.resources import Config
 from scorewire_server.service.service import Service
-from scorewire_server.serving import certificates, warm, watchdog
+from scorewire_server.serving import allocator, certificates, warm
 from scorewire_server.serving.access import Gate
 from scorewire_server.serving.adapter import Adapter
 from scorewire_server.serving.core import Core
@@ -68,7 +68,7 @@ def serve(config: Config, network: Network, ready: Callable[[str], None]) -> Non
         max_calls=config.max_calls or _MAX_CALLS,
         idle_seconds=config.idle_seconds or _IDLE_SECONDS,
     )
-    watchdog.tame_allocator()
+    allocator.tame()
     sys.setswitchinterval(_SWITCH_SECONDS)
     service = Service(config)
     try:

@@ -11,7 +11,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from scorewire_server.metrics.cached import cached_property
+from scorewire.cached import cached_property
 from scorewire_server.metrics.retrieval.arrays import Floats, Integers
 from scorewire_server.metrics.retrieval.orders import GradedSums, Order, TiedOrder, order_of, ratio
 from scorewire_server.metrics.retrieval.ranking import Ranking

@@ -11,7 +11,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from scorewire_server.metrics.cached import cached_property
+from scorewire.cached import cached_property
 from scorewire_server.metrics.compiled import Kernel
 from scorewire_server.metrics.retrieval.arrays import Flags, Floats, Integers, Ranks, owners_of, starts_of
 from scorewire_server.metrics.retrieval.ranking import Groups, Ranking

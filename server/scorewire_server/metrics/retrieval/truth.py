@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from scorewire_server.metrics.cached import cached_property
+from scorewire.cached import cached_property
 from scorewire_server.metrics.retrieval.arrays import Flags, Grades, Integers, Lists, owners_of, spans, starts_of
 
 OUTSIDE = -1

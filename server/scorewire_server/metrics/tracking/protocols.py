@@ -5,8 +5,8 @@ from typing import Literal
 
 import numpy as np
 
+from scorewire.cached import cached_property
 from scorewire_server.errors import InvalidInput
-from scorewire_server.metrics.cached import cached_property
 from scorewire_server.metrics.tracking.records import Flaw, Floats
 
 Effect = Literal["scored", "hit", "miss"]

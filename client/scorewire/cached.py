@@ -3,8 +3,9 @@
 In 3.11 all instances share one lock, so threads take turns, and a child that is forked meanwhile waits for ever.
 """
 
-from collections.abc import Callable
-from typing import Any, Generic, TypeVar
+from __future__ import annotations
+
+from typing import Any, Callable, Generic, TypeVar
 
 T = TypeVar("T")
 
