@@ -40,9 +40,7 @@ def make_model():
 
 def make_loader(split, shuffle=False):
     sampler = DistributedSampler(split, shuffle=shuffle)
-    # Workers that persist are forked once, rather than in each epoch while a call is in flight.
-    workers = {"num_workers": 2, "multiprocessing_context": "fork", "persistent_workers": True}
-    return DataLoader(split, batch_size=64, sampler=sampler, **workers)
+    return DataLoader(split, batch_size=64, sampler=sampler, num_workers=2, multiprocessing_context="fork")
 
 
 def train_epoch(model, optimiser, loader):
@@ -100,7 +98,7 @@ def work(rank, rendezvous, arguments):
             loader.sampler.set_epoch(epoch)
             train_epoch(parallel, optimiser, loader)
             if pending:
-                log(*pending)  # before `encode` forks its workers
+                log(*pending)
             arrays = encode(model, queries, "query") | encode(model, gallery, "gallery")
             if rank == 0:
                 pending = epoch, submit(client, arrays)

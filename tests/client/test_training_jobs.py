@@ -109,11 +109,33 @@ def test_forking_with_calls_in_flight(server, is_remote):
     assert subprocess.check_output([sys.executable, "-c", FORKING], text=True, env=settings, timeout=120) == "4\n"
 
 
-def test_a_fork_while_figures_are_worked_out():
-    """Many forks, at random moments of the background call."""
+@pytest.mark.lowest
+@pytest.mark.parametrize("is_remote", [False, True])
+def test_many_forks_at_random_moments_of_a_background_call(server, is_remote):
     script = FORKING.replace("(False, True, False, True)", "[True] * 60").replace("import m", "import random, time, m")
     script = script.replace("child.start()", "time.sleep(random.random() * 0.002); child.start()")
-    assert subprocess.check_output([sys.executable, "-c", script], text=True, env=environment(), timeout=120) == "60\n"
+    settings = environment(SCOREWIRE_SERVER=server.address if is_remote else "")
+    assert subprocess.check_output([sys.executable, "-c", script], text=True, env=settings, timeout=120) == "60\n"
+
+
+def test_a_fork_waits_for_a_call_that_is_being_sent_and_grpc_starts_quietly(server):
+    script = """
+import os, threading, time, scorewire
+from scorewire.transport.forks import traffic
+scorewire.connect().info()
+assert "GRPC_EXPERIMENTS" not in os.environ
+sending, sent = threading.Event(), []
+def send():
+    with traffic.calling():
+        sending.set(), time.sleep(0.3), sent.append("sent")
+threading.Thread(target=send).start()
+sending.wait()
+os.fork() or os._exit(0)
+print(*sent)
+"""
+    settings = environment(SCOREWIRE_SERVER=server.address)
+    done = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True, env=settings, timeout=120)
+    assert done.stdout == "sent\n" and "xperiment" not in done.stderr
 
 
 def test_a_job_submitted_just_before_exit_is_still_recorded(tmp_path):

@@ -21,6 +21,7 @@ import grpc
 from scorewire import errors
 from scorewire.codec import addresses
 from scorewire.codec.services import METHODS
+from scorewire.transport import forks
 
 RpcError = grpc.RpcError
 """Other modules take it from here, so that gRPC is not imported before its settings are made."""
@@ -76,6 +77,7 @@ class Link:
             self._callables[method] = make(path, response_deserializer=response.FromString)
         return self._callables[method]
 
+    @forks.starting_grpc()
     def _connect(self) -> grpc.Channel:
         options: list[tuple[str, Any]] = [*_OPTIONS]
         if addresses.is_local(self.address):

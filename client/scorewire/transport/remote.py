@@ -15,6 +15,7 @@ from scorewire.codec.services import METHODS
 from scorewire.transport import newer_fields
 from scorewire.transport.base import Control, Stream, T, Transport
 from scorewire.transport.channels import Endpoint, Link, Links, RpcError
+from scorewire.transport.forks import traffic
 from scorewire.v1 import evaluation_pb2
 
 __all__ = ["Endpoint", "Remote"]
@@ -85,7 +86,8 @@ class Remote(Transport):
         for failures in itertools.count():
             started = time.monotonic()
             try:
-                return attempt()
+                with traffic.calling():
+                    return attempt()
             except (ConnectionLost, GaveWay) as failure:
                 pause = min(_FIRST_PAUSE_SECONDS * 2 ** min(failures, 10), _LONGEST_PAUSE_SECONDS)
                 pause *= random.SystemRandom().uniform(0.5, 1)  # not the seeded generator of a training job
