@@ -220,34 +220,39 @@ def _overrule(tables: Tables, totals: Any, scratch: Scratch, frames: int) -> Non
 
 @helper
 def _count(tables: Tables, bins: NDArray[np.uint32], scratch: Scratch, frames: int) -> None:
-    places = scratch.bins
+    """Count each value in its bin, which is the number of edges below it."""
+    edges, values, places = tables.edges, scratch.values, scratch.places
     for curve in range(len(bins)):
-        _place(scratch.values[curve], frames, tables.edges[curve], tables.steps_per_unit[curve], places[curve])
+        _place(values[curve], frames, edges[curve], tables.steps_per_unit[curve], places[curve])
     has_errors = len(bins) > 1
     for frame in range(frames):  # all curves at once, since a count must wait for the last one in the same bin
-        bins[0, places[0, frame]] += 1
+        _count_one(bins[0], edges[0], places[0, frame], values[0, frame])
         if has_errors:
-            bins[1, places[1, frame]] += 1
-            bins[2, places[2, frame]] += 1
+            _count_one(bins[1], edges[1], places[1, frame], values[1, frame])
+            _count_one(bins[2], edges[2], places[2, frame], values[2, frame])
+
+
+@inlined
+def _count_one(bins: NDArray[np.uint32], edges: Floats, place: np.uint32, value: float) -> None:
+    bins[np.uint64(place) + np.uint64(value > edges[place])] += 1
 
 
 @helper
-def _place(values: Floats, frames: int, edges: Floats, steps_per_unit: float, bins: NDArray[np.uint32]) -> None:
-    """Find each value's bin, which is the number of edges below it. NaN has the bin after all others."""
-    last, missed = float(len(edges) - 1), len(edges) + 1
-    if steps_per_unit > 0:  # only the nearest of evenly spaced edges is in doubt
+def _place(values: Floats, frames: int, edges: Floats, steps_per_unit: float, places: NDArray[np.uint32]) -> None:
+    """Find the one edge that may be on either side of each value. NaN has the last place."""
+    last, missed = float(len(edges) - 2), len(edges) - 1
+    if steps_per_unit > 0:  # the nearest of evenly spaced edges, without reading any, so that it is done in vectors
         for frame in range(frames):
             value = values[frame]
             steps = _positive(value * steps_per_unit + 0.5)
-            nearest = np.uint32(steps if steps < last else last)
-            bins[frame] = np.uint32(missed) if value != value else nearest + np.uint32(value > edges[nearest])
+            places[frame] = np.int32(float(missed) if value != value else steps if steps < last else last)
         return
     for frame in range(frames):
-        low, high = 0, len(edges)
+        low, high = 0, missed
         while low < high:
             middle = (low + high) // 2
             low, high = (middle + 1, high) if values[frame] > edges[middle] else (low, middle)
-        bins[frame] = missed if values[frame] != values[frame] else low
+        places[frame] = missed if values[frame] != values[frame] else low
 
 
 @inlined

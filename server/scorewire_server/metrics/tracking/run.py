@@ -38,7 +38,7 @@ class Tables(NamedTuple):
     rules: NDArray[Any]
     """One record of RULES."""
     edges: Floats
-    """Curves x edges: rising values between which frames are counted, padded with infinity."""
+    """Curves x edges: rising values between which frames are counted, padded with at least two infinities."""
     steps_per_unit: Floats
     """For each curve, the inverse of the distance between its edges, or 0 where they are not evenly spaced from 0."""
     scores_invalid: Mask
@@ -65,25 +65,25 @@ class State(NamedTuple):
     totals: NDArray[Any]
     """One record of TOTALS."""
     bins: NDArray[np.uint32]
-    """Curves x (edges + 2): the frames whose value is above that many edges, and last those with no value."""
+    """Curves x edges: the frames whose value is above that many edges, and last those with no value."""
     previous: Floats
     """4 x 1: the last box, as repaired."""
 
 
 class Scratch(NamedTuple):
-    """A block of frames, with a column for each: its two boxes, its value and bin on each curve, and its case."""
+    """A block of frames, with a column for each: its two boxes, its value and place on each curve, and its case."""
 
     predicted: Floats
     truth: Floats
     values: Floats
-    bins: NDArray[np.uint32]
+    places: NDArray[np.uint32]
     cases: NDArray[np.uint8]
 
 
 @lru_cache(maxsize=16)
 def _tables(protocol: Protocol) -> Tables:
     distinct = [edges for edges, _ in _distinct(protocol)]
-    edges = np.full((len(distinct), max(map(len, distinct))), np.inf)
+    edges = np.full((len(distinct), max(map(len, distinct)) + 2), np.inf)
     steps_per_unit = np.zeros(len(distinct))
     for curve, own in enumerate(distinct):
         edges[curve, : len(own)] = own
@@ -116,10 +116,10 @@ class Scorer:
 
     def __init__(self, protocol: Protocol) -> None:
         tables, (predicted, truth) = _tables(protocol), np.empty((2, 4, BLOCK))
-        values, bins, cases = np.empty((3, BLOCK)), np.empty((3, BLOCK), np.uint32), np.empty(BLOCK, np.uint8)
+        values, places, cases = np.empty((3, BLOCK)), np.empty((3, BLOCK), np.uint32), np.empty(BLOCK, np.uint8)
         self.protocol = protocol
-        self.score = _score.partial(tables, Scratch(predicted, truth, values, bins, cases))
-        self._bins_shape = len(tables.edges), tables.edges.shape[1] + 2
+        self.score = _score.partial(tables, Scratch(predicted, truth, values, places, cases))
+        self._bins_shape = tables.edges.shape
 
     def new_state(self) -> State:
         totals = np.frombuffer(bytearray(TOTALS.itemsize), TOTALS)  # np.zeros would clear it field by field
