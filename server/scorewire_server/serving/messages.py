@@ -4,9 +4,8 @@ Two bytes on the wire can become hundreds in memory, and protobuf parses and ser
 nothing can interrupt. So a request's fields are walked before it is parsed, and large messages are handled in pieces.
 """
 
-import itertools
 import zlib
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from functools import cache
 from typing import Any, NamedTuple
 
@@ -36,7 +35,7 @@ _CHECKED_FIELDS = 4099  # a prime, so that no pattern of fields always falls bet
 
 
 class _Field(NamedTuple):
-    descriptor: Any
+    name: str
     inner: Any
     """The descriptor of its message, if it is one."""
     fixed_cost: int
@@ -52,15 +51,15 @@ def _fields(descriptor: Any) -> dict[int, _Field]:
     for field in descriptor.fields:
         key, inner = field.number << 3, field.message_type
         if inner:
-            table[key | _SIZED] = _Field(field, inner, 128 + 16 * len(inner.fields), 0, 0)
+            table[key | _SIZED] = _Field(field.name, inner, 128 + 16 * len(inner.fields), 0, 0)
         elif field.type in (field.TYPE_STRING, field.TYPE_BYTES):
-            table[key | _SIZED] = _Field(field, None, 96, 2, 0)  # parsed, and again when Python reads it
+            table[key | _SIZED] = _Field(field.name, None, 96, 2, 0)  # parsed, and again when Python reads it
         else:
             form = _FIXED_TYPES.get(field.type, _VARINT)
-            table[key | form] = _Field(field, None, 32, 0, 0)
+            table[key | form] = _Field(field.name, None, 32, 0, 0)
             if _is_repeated(field):
                 number_cost = 32 if field.type in _LONG_TYPES else 16
-                table[key | _SIZED] = _Field(field, None, 64, *((0, number_cost) if form == _VARINT else (4, 0)))
+                table[key | _SIZED] = _Field(field.name, None, 64, *((0, number_cost) if form == _VARINT else (4, 0)))
     return table
 
 
@@ -69,6 +68,8 @@ def _is_repeated(field: Any) -> bool:
 
 
 def _varint(data: bytes, at: int) -> tuple[int, int]:
+    if data[at] < 128:
+        return data[at], at + 1
     value = 0
     for shift in range(0, 70, 7):
         byte, at = data[at], at + 1
@@ -78,26 +79,21 @@ def _varint(data: bytes, at: int) -> tuple[int, int]:
     raise DecodeError
 
 
-def _walk(descriptor: Any, data: bytes, at: int, end: int) -> Iterator[tuple[_Field, int, int]]:
-    """Each field of the message in data[at:end], with the start and end of its value."""
-    fields = _fields(descriptor)
-    while at < end:
-        key, at = (data[at], at + 1) if data[at] < 128 else _varint(data, at)
-        if key not in fields:
-            if key >> 3 in descriptor.fields_by_number or key < 8 or key & 7 > _FIXED32:
-                raise DecodeError
-            raise InvalidInput(
-                f"this server (scorewire {__version__}) knows no field {key >> 3} of {descriptor.name}: "
-                "upgrade the server, or leave out the newer option"
-            )
-        if key & 7 == _SIZED:
-            size, at = (data[at], at + 1) if data[at] < 128 else _varint(data, at)
-        else:
-            size = _varint(data, at)[1] - at if key & 7 == _VARINT else 8 if key & 7 == _FIXED64 else 4
-        if at + size > end:
-            raise DecodeError
-        yield fields[key], at, at + size
-        at += size
+def _value(data: bytes, key: int, at: int) -> tuple[int, int]:
+    """The start and end of the value that follows a key."""
+    if key & 7 == _SIZED:
+        size, at = _varint(data, at)
+        return at, at + size
+    return at, _varint(data, at)[1] if key & 7 == _VARINT else at + (8 if key & 7 == _FIXED64 else 4)
+
+
+def _unknown(descriptor: Any, key: int) -> Exception:
+    if key >> 3 in descriptor.fields_by_number or key < 8 or key & 7 > _FIXED32:
+        return DecodeError()
+    return InvalidInput(
+        f"this server (scorewire {__version__}) knows no field {key >> 3} of {descriptor.name}: "
+        "upgrade the server, or leave out the newer option"
+    )
 
 
 def cost(message_type: Any, data: bytes, check: Callable[[], None], most: int) -> int:
@@ -105,36 +101,42 @@ def cost(message_type: Any, data: bytes, check: Callable[[], None], most: int) -
 
     It refuses fields that this server does not know, since ignoring an option would give figures that were not meant.
     """
-    total = 0
-    walks = [_walk(message_type.DESCRIPTOR, data, 0, len(data))]
-    entries = [0]
-    try:
-        for seen in itertools.count(1):
-            if (found := next(walks[-1], None)) is None:
-                walks.pop()
-                entries.pop()
-                if not walks:
-                    break
-                continue
-            field, start, end = found
-            total += field.fixed_cost + field.byte_cost * (end - start)
-            entries[-1] += 1
-            if not seen % _CHECKED_FIELDS:
-                limits.check(f"entries in one {field.descriptor.containing_type.name}", entries[-1], limits.MAX_ENTRIES)
-                check()
-            if field.varint_cost:
-                count = _count_varints(data, start, end)
-                limits.check(field.descriptor.name, count, limits.MAX_LISTED_NUMBERS)
-                total += field.varint_cost * count
-            elif field.inner and end > start:
-                walks.append(_walk(field.inner, data, start, end))
-                entries.append(0)
-            if len(walks) > _DEEPEST:
+    total, unchecked = 0, _CHECKED_FIELDS
+
+    def add_up(descriptor: Any, at: int, end: int, depth: int) -> None:
+        nonlocal total, unchecked
+        fields, entries = _fields(descriptor), 0
+        while at < end and total <= most:
+            key, start = (data[at], at + 1) if data[at] < 128 else _varint(data, at)
+            if key not in fields:
+                raise _unknown(descriptor, key)
+            name, inner, fixed_cost, byte_cost, varint_cost = fields[key]
+            if (first := data[start]) < 128 and not key & 5:  # most are small numbers and short texts
+                start += 1
+                at = start + first if key & _SIZED else start
+            else:
+                start, at = _value(data, key, start)
+            if at > end or depth > _DEEPEST:
                 raise DecodeError
-            if total > most:
-                break
+            total += fixed_cost + byte_cost * (at - start)
+            entries += 1
+            if not (unchecked := unchecked - 1):
+                limits.check(f"entries in one {descriptor.name}", entries, limits.MAX_ENTRIES)
+                check()
+                unchecked = _CHECKED_FIELDS
+            if varint_cost:
+                count = _count_varints(data, start, at)
+                limits.check(name, count, limits.MAX_LISTED_NUMBERS)
+                total += varint_cost * count
+            elif inner and at > start:
+                add_up(inner, start, at, depth + 1)
+
+    try:
+        add_up(message_type.DESCRIPTOR, 0, len(data), 1)
     except (DecodeError, IndexError):
         raise _malformed(message_type) from None
+    finally:
+        del add_up  # it refers to itself, and so would keep the data until a search for cycles
     return total
 
 
@@ -158,12 +160,14 @@ def parse(message_type: Any, data: bytes) -> Any:
 
 
 def _merge(message: Any, data: bytes, start: int, end: int) -> None:
-    view, merged = memoryview(data), start
-    for field, begin, stop in _walk(message.DESCRIPTOR, data, start, end):
+    view, merged, fields = memoryview(data), start, _fields(message.DESCRIPTOR)
+    while start < end:
+        key, at = _varint(data, start)
+        field, (begin, stop) = fields[key], _value(data, key, at)
         if field.inner and stop - begin > _PIECE_BYTES and not field.inner.GetOptions().map_entry:
             message.MergeFromString(view[merged:start])
-            part = getattr(message, field.descriptor.name)
-            _merge(part.add() if _is_repeated(field.descriptor) else part, data, begin, stop)
+            part = getattr(message, field.name)
+            _merge(part.add() if hasattr(part, "add") else part, data, begin, stop)
             merged = stop
         elif stop - merged > _PIECE_BYTES:
             message.MergeFromString(view[merged:stop])
