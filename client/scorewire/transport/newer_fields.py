@@ -22,12 +22,12 @@ _KNOWN = {
 }
 _HARMLESS = {
     *("RetrievalOptions.request_id", "TrackingOptions.request_id", "TrackingOptions.running_changes"),
-    *("TrackingOptions.trust_formats", "Sequence.has_flags", "Frames.benchmark"),
+    *("TrackingOptions.trust_formats", "Frames.benchmark"),
     *("Run.trend", "Step.summary", "Step.sealed"),
 }
 # A result that is sent back may hold more figures than 0.1 knows, but not these, which change what the others mean.
 _IN_RESULTS = {"dims", "reverse", "weight"}
-_NOT_ENTERED = {"summaries", "trackers", "batches"}  # they are long, and hold nothing new that matters
+_NOT_ENTERED = {"summaries", "trackers", "sequences", "batches"}  # they are long, and hold nothing new that matters
 
 
 def first_in(message: Any) -> str | None:

@@ -43,7 +43,7 @@ class Report:
             tracker = result.trackers.add(name=name)
             for block, messages, rows in self._blocks(tracker, list(runs)):
                 _fill_rows(messages, self._sums[name].add(block, rows), self._protocol)
-                for sequence, message in zip(block, messages, strict=True):
+                for sequence, message in zip(block, messages, strict=True) if self._engine.settings.keep_frames else ():
                     self._add_frames(message, runs[sequence.name])
         self._fill_trackers(result)
 
@@ -90,8 +90,10 @@ class Report:
                 self._call.reserve(_FRAME_BYTES * run.scored)
                 frames = sequence.per_frame.add(run=number, start=run.start)
                 fields = frames.overlap, frames.center_error, frames.norm_center_error
-                for part in run.frames:
+                kept = np.concatenate(run.frames)
+                for start in range(0, len(kept), _NUMBERS_AT_ONCE):
                     self._call.check()
+                    part = kept[start : start + _NUMBERS_AT_ONCE]
                     for field, values in zip(fields[: max(2, len(self._protocol.grids))], part.T, strict=False):
                         field.extend(values.tolist())
 

@@ -16,14 +16,15 @@ from scorewire_server.errors import InvalidInput
 from scorewire_server.kinds.tracking.limits import MAX_ATTRIBUTES, MAX_FRAMES, MAX_RUNS, MAX_SEQUENCES
 from scorewire_server.metrics.tracking.records import Boxes, Floats, Mask
 from scorewire_server.metrics.tracking.run import RunInfo
-from scorewire_server.metrics.tracking.truth import FRAMES_AT_ONCE, NO_FLAGS, Digest, Truth, is_tiger1
+from scorewire_server.metrics.tracking.truth import NO_FLAGS, Digest, Truth
 from scorewire_server.service import checks
 from scorewire_server.service.call import Call
 
 SEQUENCE_BYTES = 1500  # what Python needs to hold a sequence, or a part of its truth, at all
 HELD_ROW_BYTES = 66  # a box and a flag, in their parts and joined
 _TIGER1_RUNS = 4  # Tiger1's boxes are kept until its end, and weigh as much as this many more runs
-_UNPACKED_TIMES = 6  # the bytes of 16-bit boxes, as they are read and converted from another format
+_UNPACKED_TIMES = 6  # the bytes of 16-bit boxes, as they are read and converted to 64-bit floats
+_FEW_ROWS = 16_384  # too few to claim memory for unpacking them
 _FORMATS = enums.short_names(arrays_pb2.BoxFormat.DESCRIPTOR)
 
 
@@ -93,17 +94,22 @@ class Upload:
 
     def _describe(self, message: pb.Sequence) -> Truth:
         limits.check("sequences", len(self.sequences) + 1, MAX_SEQUENCES)
-        limits.check("attributes", len(message.attributes), MAX_ATTRIBUTES)
-        name, attributes = checks.name("a sequence's name", message.name), tuple(dict.fromkeys(message.attributes[:]))
-        if not self._attributes.issuperset(attributes):
-            self._attributes.update(checks.name("an attribute's name", attribute) for attribute in attributes)
-            limits.check("attributes", len(self._attributes), MAX_ATTRIBUTES)
+        name = checks.name("a sequence's name", message.name)
+        attributes = self._read_attributes(given) if (given := message.attributes) else ()
         width, height = message.image_width, message.image_height
         if not (0 <= width < math.inf and 0 <= height < math.inf):
             raise InvalidInput(f"the image size of {name} must be finite and not negative, unlike {width} x {height}")
         self._call.reserve(SEQUENCE_BYTES + 300 * len(attributes))
         self.sequences[name] = Truth(name, attributes, (width, height), len(self.sequences))
         return self.sequences[name]
+
+    def _read_attributes(self, given: Sequence[str]) -> tuple[str, ...]:
+        limits.check("attributes", len(given), MAX_ATTRIBUTES)
+        attributes = tuple(dict.fromkeys(given[:]))
+        if not self._attributes.issuperset(attributes):
+            self._attributes.update(checks.name("an attribute's name", attribute) for attribute in attributes)
+            limits.check("attributes", len(self._attributes), MAX_ATTRIBUTES)
+        return attributes
 
     def read_batch(self, message: pb.FrameBatch) -> Batch:
         progress = self.runs.get((message.tracker or "tracker", message.sequence, message.run)) or self._open(message)
@@ -147,22 +153,23 @@ class Upload:
             message.fps if message.HasField("fps") else None,
             (_format(message.predicted), sequence.box_format if sequence.rows else _format(message.truth)),
         )
-        self._call.reserve(self._run_bytes * (1 + _TIGER1_RUNS * is_tiger1(name)))
+        self._call.reserve(self._run_bytes * (1 + _TIGER1_RUNS * sequence.is_tiger1))
         self._started.add(sequence.name)
-        progress = _Progress(info, sequence.digest if sequence.rows else Digest(name))
+        progress = _Progress(info, sequence.digest if sequence.rows else Digest(sequence.is_tiger1))
         return self.runs.setdefault((tracker, sequence.name, info.number), progress)
 
     def _read_boxes(self, name: str, message: arrays_pb2.Boxes) -> Boxes:
-        if message.rows > FRAMES_AT_ONCE and (needed := _UNPACKED_TIMES * message.ByteSize()) > self._unpacking_bytes:
+        if message.rows > _FEW_ROWS and (needed := _UNPACKED_TIMES * message.ByteSize()) > self._unpacking_bytes:
             self._call.reserve(2 * (needed - self._unpacking_bytes))  # for a batch's boxes, and for its truth
             self._unpacking_bytes = needed
         return codec.read_boxes(name, message)
 
     def _read_truth(self, name: str, message: pb.Sequence | pb.FrameBatch) -> tuple[Boxes, Mask]:
         boxes = self._read_boxes(name, message.truth)
-        self.has_flags |= message.has_flags or bool(message.absent)
         if not message.absent:
+            self.has_flags |= message.has_flags
             return boxes, NO_FLAGS
+        self.has_flags = True
         if len(message.absent) > len(boxes):
             raise InvalidInput(f"{name} flags {len(message.absent)} rows as absent, but has {len(boxes)} rows")
         rows = np.fromiter(message.absent, np.int64, len(message.absent))
@@ -180,6 +187,9 @@ class Upload:
             return None
         self._finished.add(name)
         return self.sequences[name]
+
+    def unfinished(self) -> list[str]:
+        return [name for name in self.sequences if name not in self._finished]
 
     def release(self, sequence: Truth) -> None:
         sequence.release()

@@ -38,7 +38,7 @@ def score(tables: Tables, scratch: Scratch, state: State, batch: Batch) -> int:
             _put(scratch.predicted, integer(0), _column(scratch.truth, integer(0)))
             totals.first_frame_replaced += 1
         if rules.rounds | rules.clips:
-            is_unusual |= _adjust(rules, totals, scratch, frames, batch.image)
+            is_unusual |= _adjust(rules, totals, scratch, frames, (batch.image_width, batch.image_height))
         _measure(rules, scratch, frames)
         if is_unusual:
             _judge(rules, totals, scratch, frames, is_first, flags)

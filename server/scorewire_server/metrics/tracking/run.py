@@ -10,7 +10,7 @@ from scorewire_server.errors import InvalidInput
 from scorewire_server.metrics.compiled import Kernel
 from scorewire_server.metrics.tracking.protocols import Protocol
 from scorewire_server.metrics.tracking.records import BLOCK, RULES, TOTALS, Boxes, Floats, Mask
-from scorewire_server.metrics.tracking.truth import FRAMES_AT_ONCE, Truth, as_floats
+from scorewire_server.metrics.tracking.truth import Truth, as_floats
 
 _score = Kernel("scorewire_server.metrics.tracking.kernels", "score")
 _NOT_KEPT = np.zeros((0, 3))
@@ -56,7 +56,8 @@ class Batch(NamedTuple):
     is_lacking: bool
     """The result has no boxes for these frames, and `predicted` is NaN."""
     is_repairable: bool
-    image: tuple[float, float]
+    image_width: float
+    image_height: float
     kept: Floats
     """Frames x 3 of NaN, to be given each target's overlap and errors; or empty."""
 
@@ -145,23 +146,21 @@ class Run:
 
     def score(self, predicted: Boxes | None, truth: Boxes, absent: Mask) -> None:
         """Add the next frames, as many as `truth` has. Without `predicted` they are frames that the result lacks."""
-        is_repairable = self._scorer.protocol.copies_converted or not self.info.converted
-        if predicted is not None and len(truth) and not self.scored:
+        if not (frames := len(truth)):
+            return
+        if predicted is not None and not self.scored:
             self.first_boxes = (*predicted[0].tolist(), *truth[0].tolist())
-        for start in range(0, len(truth), FRAMES_AT_ONCE):
-            rows = slice(start, min(start + FRAMES_AT_ONCE, len(truth)))
-            frames, kept = rows.stop - start, _NOT_KEPT
-            boxes = np.full(4 * frames, np.nan) if predicted is None else as_floats(predicted[rows])
-            if self.frames is not None:
-                self.frames.append(kept := np.full((frames, 3), np.nan))
-            true_boxes, is_lacking = as_floats(truth[rows]), predicted is None
-            batch = Batch(boxes, true_boxes, absent[rows], self.scored, is_lacking, is_repairable, self._image, kept)
-            if (refused := self._scorer.score(self.state, batch)) >= 0:
-                raise InvalidInput(
-                    f"{self.info}: box {self.scored + refused + 1} has a NaN or a negative size, "
-                    f"which the {self._scorer.protocol.name} protocol refuses"
-                )
-            self.scored += frames
+        boxes, kept = np.full(4 * frames, np.nan) if predicted is None else as_floats(predicted), _NOT_KEPT
+        if self.frames is not None:
+            self.frames.append(kept := np.full((frames, 3), np.nan))
+        is_lacking, is_repairable = predicted is None, self._scorer.protocol.copies_converted or not self.info.converted
+        batch = Batch(boxes, as_floats(truth), absent, self.scored, is_lacking, is_repairable, *self._image, kept)
+        if (refused := self._scorer.score(self.state, batch)) >= 0:
+            raise InvalidInput(
+                f"{self.info}: box {self.scored + refused + 1} has a NaN or a negative size, "
+                f"which the {self._scorer.protocol.name} protocol refuses"
+            )
+        self.scored += frames
 
     def count(self, rule: str, frames: int) -> None:
         self.state.totals[rule] += frames

@@ -12,8 +12,6 @@ from scorewire_server.metrics.tracking.records import Boxes, Floats, Mask
 # OTB's Tiger1 has five rows of truth before the frame on which trackers start. Some copies of it lack them.
 TIGER1_ROWS, TIGER1_LEAD = 354, 5
 NO_FLAGS: Mask = np.zeros(0, bool)
-FRAMES_AT_ONCE = 16_384
-"""The most that are converted to 64-bit floats together."""
 
 _add_digest = Kernel("scorewire_server.metrics.tracking.kernels", "add_digest")
 
@@ -36,24 +34,23 @@ def is_tiger1(name: str) -> bool:
 class Digest:
     """Tells truths apart, whatever their number type or batching. Tiger1 is the same with or without its lead."""
 
-    def __init__(self, name: str) -> None:
-        self._rows = 0
-        self._sums_by_lead = {0: np.zeros(2, np.uint64)}
-        if is_tiger1(name):
-            self._sums_by_lead[TIGER1_LEAD] = np.zeros(2, np.uint64)
+    def __init__(self, may_have_lead: bool) -> None:
+        self._rows, self._sums = 0, np.zeros(2, np.uint64)
+        self._without_lead = Digest(False) if may_have_lead else None
 
     def add(self, boxes: Boxes, absent: Mask) -> None:
-        for lead, sums in self._sums_by_lead.items():
-            for start in range(max(0, lead - self._rows), len(boxes), FRAMES_AT_ONCE):
-                rows = slice(start, start + FRAMES_AT_ONCE)
-                _add_digest(as_floats(boxes[rows]), absent[rows], self._rows + start - lead, sums)
+        if self._without_lead:
+            lead = max(0, TIGER1_LEAD - self._rows)
+            self._without_lead.add(boxes[lead:], absent[lead:])
+        _add_digest(as_floats(boxes), absent, self._rows, self._sums)
         self._rows += len(boxes)
 
     def value(self) -> tuple[int, int, int]:
         """The number of frames, a hash of their boxes, and one of their absent flags."""
-        lead = max(self._sums_by_lead) if self._rows == TIGER1_ROWS else 0
-        of_boxes, of_flags = self._sums_by_lead[lead].tolist()
-        return self._rows - lead, of_boxes, of_flags
+        if self._without_lead and self._rows == TIGER1_ROWS:
+            return self._without_lead.value()
+        of_boxes, of_flags = self._sums.tolist()
+        return self._rows, of_boxes, of_flags
 
 
 class Truth:
@@ -70,7 +67,8 @@ class Truth:
         """Rows of held truth; 0 where the batches carry their own."""
         self.box_format = "xywh"
         """The format in which the held truth came."""
-        self.digest = Digest(name)
+        self.is_tiger1 = is_tiger1(name)
+        self.digest = Digest(self.is_tiger1)
         self._parts: list[tuple[Boxes, Mask]] = []
 
     def append(self, boxes: Boxes, absent: Mask) -> None:
