@@ -130,6 +130,7 @@ class AsyncClient(_Wrapper):
     compare = _in_thread(Client.compare)
     plot = _in_thread(Client.plot)
     info = _in_thread(Client.info)
+    warm_up = _in_thread(Client.warm_up)
     close = _in_thread(Client.close)
 
     async def __aenter__(self) -> AsyncClient:

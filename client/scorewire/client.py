@@ -153,6 +153,13 @@ class Client(RetrievalCalls, TrackingCalls, MotCalls, PlotCalls):
         """Return the service's version, limits and protocols."""
         return Info(self._calls.unary("GetInfo", pb.GetInfoRequest()))
 
+    def warm_up(self, kind: str) -> None:
+        """Load now what the first "retrieval", "tracking" or "mot" call would wait for. A server has it all loaded.
+
+        After an install this compiles all of that kind's kernels, which takes seconds, and keeps them on disk.
+        """
+        self._calls.transport.warm_up(values.text("kind", kind))
+
     def close(self) -> None:
         """Wait for the calls that were submitted, and then let go of the connection or the embedded service."""
         self._calls.close()

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import base64
-import html
 import os
 from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
@@ -102,6 +101,8 @@ class Image(View):
         return self.data.decode() if self.media_type == "image/svg+xml" else None
 
     def _repr_html_(self) -> str:
+        import html
+
         name, address = html.escape(self.file_name), html.escape(f"data:{self.media_type};base64,")
         address += base64.b64encode(self.data).decode()
         if self.media_type.startswith("image/"):

@@ -68,8 +68,8 @@ class Entry:
         self._children: list[Entry] | None = None
 
     def read(self) -> bytes:
-        with reading(self.path), open(self.path, "rb", buffering=0) as stream:
-            return stream.read()
+        with reading(self.path), io.FileIO(self.path) as stream:
+            return stream.readall()
 
     def open(self) -> BinaryIO:
         return open(self.path, "rb")

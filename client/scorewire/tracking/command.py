@@ -101,6 +101,7 @@ def command(
         attribute_names=_names(attribute_names),
         truth_names=stored.sequences if stored else None,
         wait=False,
+        meanwhile=lambda: client.warm_up("tracking"),
         formats=(others["box_format"] or "xywh", others["truth_format"] or "xywh"),
     )
     if files.truth_is_folder and "protocol" not in settings:

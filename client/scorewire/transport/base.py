@@ -79,5 +79,8 @@ class Transport:
         finally:
             stream.close()
 
+    def warm_up(self, kind: str) -> None:
+        """Load a kind's code, if it runs in this process."""
+
     def close(self) -> None:
         raise NotImplementedError

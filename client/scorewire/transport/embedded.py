@@ -70,6 +70,12 @@ class Embedded(Transport):
         with _translated():
             return _EmbeddedStream(self._service(), method, self._call(control))
 
+    def warm_up(self, kind: str) -> None:
+        from scorewire_server.service import kinds
+
+        with _translated():
+            kinds.find(kind).evaluation.warm()
+
     def close(self) -> None:
         if self._pid == os.getpid():
             self._running.close()

@@ -101,43 +101,46 @@ def cost(message_type: Any, data: bytes, check: Callable[[], None], most: int) -
 
     It refuses fields that this server does not know, since ignoring an option would give figures that were not meant.
     """
-    total, unchecked = 0, _CHECKED_FIELDS
+    tally = _Tally(data, check, most)
+    try:
+        tally.add(message_type.DESCRIPTOR, 0, len(data), depth=1)
+    except (DecodeError, IndexError):
+        raise _malformed(message_type) from None
+    return tally.total
 
-    def add_up(descriptor: Any, at: int, end: int, depth: int) -> None:
-        nonlocal total, unchecked
-        fields, entries = _fields(descriptor), 0
-        while at < end and total <= most:
+
+class _Tally:
+    def __init__(self, data: bytes, check: Callable[[], None], most: int) -> None:
+        self._data, self._check, self._most = data, check, most
+        self.total, self._unchecked = 0, _CHECKED_FIELDS
+
+    def add(self, descriptor: Any, at: int, end: int, depth: int) -> None:
+        """Add the cost of the message in data[at:end]."""
+        data, fields, entries = self._data, _fields(descriptor), 0
+        while at < end and self.total <= self._most:
             key, start = (data[at], at + 1) if data[at] < 128 else _varint(data, at)
             if key not in fields:
                 raise _unknown(descriptor, key)
             name, inner, fixed_cost, byte_cost, varint_cost = fields[key]
-            if (first := data[start]) < 128 and not key & 5:  # most are small numbers and short texts
+            if (first := data[start]) < 128 and key & 7 in (_VARINT, _SIZED):  # most are small numbers and short texts
                 start += 1
                 at = start + first if key & _SIZED else start
             else:
                 start, at = _value(data, key, start)
             if at > end or depth > _DEEPEST:
                 raise DecodeError
-            total += fixed_cost + byte_cost * (at - start)
-            entries += 1
-            if not (unchecked := unchecked - 1):
+            self.total += fixed_cost + byte_cost * (at - start)
+            entries, self._unchecked = entries + 1, self._unchecked - 1
+            if not self._unchecked:
                 limits.check(f"entries in one {descriptor.name}", entries, limits.MAX_ENTRIES)
-                check()
-                unchecked = _CHECKED_FIELDS
+                self._check()
+                self._unchecked = _CHECKED_FIELDS
             if varint_cost:
                 count = _count_varints(data, start, at)
                 limits.check(name, count, limits.MAX_LISTED_NUMBERS)
-                total += varint_cost * count
+                self.total += varint_cost * count
             elif inner and at > start:
-                add_up(inner, start, at, depth + 1)
-
-    try:
-        add_up(message_type.DESCRIPTOR, 0, len(data), 1)
-    except (DecodeError, IndexError):
-        raise _malformed(message_type) from None
-    finally:
-        del add_up  # it refers to itself, and so would keep the data until a search for cycles
-    return total
+                self.add(inner, start, at, depth + 1)
 
 
 def _count_varints(data: bytes, start: int, end: int) -> int:

@@ -91,9 +91,9 @@ class BoxReader:
         parsed = start_parsing({index: text.with_commas for index, text in texts.items()})
 
         def wait(index: int) -> Boxes:
-            if index in parsed():
+            if (boxes := parsed().get(index)) is not None:
                 texts.pop(index, None)  # To free its memory.
-                return parsed()[index]
+                return boxes
             return np.asarray(self._parse(texts[index].file, texts[index].data).boxes)
 
         return {index: BoxFile([Run(PendingBoxes(partial(wait, index)))]) for index in texts}

@@ -17,7 +17,7 @@ _TRUTH_MARK = re.compile(r"^gt_(?=.)|(?<=.)[-_.](gt|ground_?truth(_rect)?)$", re
 def prefix_of(name: str) -> str:
     """The benchmark's prefix that a name starts with, or ""."""
     start = name.lower().replace("-", "_")
-    return next((prefix for prefix in _PREFIXES if start.startswith(prefix)), "")
+    return next(filter(start.startswith, _PREFIXES), "")
 
 
 def without_mark(name: str) -> str:

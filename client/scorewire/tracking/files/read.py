@@ -7,7 +7,7 @@ import os
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from typing import Any
+from typing import Any, Callable
 
 import numpy as np
 
@@ -54,6 +54,7 @@ def read_tracking(
     truth_names: Sequence[str] | None = None,
     wait: bool = True,
     formats: tuple[str, str] = ("xywh", "xywh"),
+    meanwhile: Callable[[], object] | None = None,
 ) -> TrackingFiles:
     """Read the truth and the results of single-target tracking. docs/tracking-files.md lists the forms and layouts.
 
@@ -74,6 +75,8 @@ def read_tracking(
     formats
         The formats in which the caller will take the results and the truth. A file that says itself what its boxes
         are is returned as x, y, w, h, so it is refused under another format.
+    meanwhile
+        Called once while other threads parse the boxes, such as to run `Client.warm_up`.
 
     Examples
     --------
@@ -112,8 +115,12 @@ def read_tracking(
 
     reader = BoxReader(notes, formats[1], "truth_format")
     chosen_truth = [truth_files[name] for name in selected if truth_files]
-    truths = read_truth(chosen_truth, benchmark, attribute_names, reader, notes, np.float64 if wait else None)
+    # All else is read while another thread parses the truth's boxes.
+    contents = reader.start([files.boxes for files in chosen_truth if files.stored is None])
     runs = _read_results(grouped, selected, BoxReader(notes, formats[0], "box_format"), notes, wait)
+    if meanwhile:
+        meanwhile()
+    truths = read_truth(chosen_truth, contents, benchmark, attribute_names, reader, notes, np.float64 if wait else None)
     for files in chosen_truth:
         if gap := reader.gaps.get(files.boxes.path):
             own = [run for by_name in runs.values() for run in by_name.get(files.name, ())]

@@ -15,7 +15,7 @@ from numpy.typing import NDArray
 from scorewire.errors import InputError
 from scorewire.files.entries import Entry
 from scorewire.tracking.files.benchmarks import OTHER_ABSENT, OTHER_ATTRIBUTES, Benchmark, known, recognise
-from scorewire.tracking.files.boxes import BoxReader
+from scorewire.tracking.files.boxes import BoxFile, BoxReader
 from scorewire.tracking.files.flags import read_attributes, read_flags, read_image_size
 from scorewire.tracking.files.layouts import TruthFiles
 from scorewire.tracking.files.names import without_mark
@@ -38,14 +38,15 @@ def identify(names: Sequence[str], found: Sequence[TruthFiles]) -> Benchmark | N
 
 def read_truth(
     found: Sequence[TruthFiles],
+    box_files: Sequence[BoxFile],
     benchmark: Benchmark | None,
     attribute_names: Sequence[str] | None,
     reader: BoxReader,
     notes: Notes,
     number_type: Any,
 ) -> dict[str, Truth]:
-    contents = iter(reader.start([files.boxes for files in found if files.stored is None]))
-    # The small files are read while another thread parses the boxes.
+    """`box_files` are those that `reader` has started, one for each sequence that is not `stored`."""
+    contents = iter(box_files)
     attributes = _attributes(found, benchmark, attribute_names, notes)
     flags = [_absent_flags(files, notes) for files in found]
     truths = {}
