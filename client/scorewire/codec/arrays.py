@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from scorewire.codec import CodecError, bits, enums
+from scorewire.codec import CodecError, bits, enums, loans
 from scorewire.v1 import arrays_pb2 as pb
 
 _BOX_TYPES = {
@@ -20,6 +20,7 @@ _BOX_ENCODINGS = {np.dtype(dtype): encoding for encoding, dtype in _BOX_TYPES.it
 _CODE_TYPES = {pb.CODE_ENCODING_INT8: "i1", pb.CODE_ENCODING_FLOAT32: "<f4"}
 _PACKED_CODES = (pb.CODE_ENCODING_PACKED_MSB_FIRST, pb.CODE_ENCODING_PACKED_LSB_FIRST)
 _WORTH_NARROWING = 256  # rows
+_LENT_TIMES = 4  # a part can hold more of what is not copied, but not all, since its progress should show
 
 
 def write_codes(message: pb.Codes, packed: bits.Packed, length: int) -> None:
@@ -75,18 +76,22 @@ def narrowed(boxes: NDArray[Any]) -> NDArray[Any]:
     return boxes
 
 
-def write_boxes(message: pb.Boxes, boxes: NDArray[Any], box_format: Any) -> int:
-    """Returns the number of bytes."""
+def write_boxes(message: pb.Boxes, boxes: NDArray[Any], box_format: Any, lender: loans.Lender | None = None) -> int:
+    """Returns the number of bytes that they count for in a part."""
     if boxes.dtype not in _BOX_ENCODINGS:
         boxes = boxes.astype("<f8")
     message.rows, message.format = len(boxes), box_format
+    if lender and boxes.flags.aligned:
+        message.loan = lender.lend(boxes)
+        return boxes.nbytes // _LENT_TIMES
     message.encoding, message.data = _BOX_ENCODINGS[boxes.dtype], boxes.tobytes()
     return boxes.nbytes
 
 
 def read_boxes(name: str, message: pb.Boxes) -> NDArray[Any]:
     """Frames x 4 as x, y, w, h, in any type that converts to float64 exactly."""
-    boxes = _read(name, message, 4, _BOX_TYPES.get(message.encoding), "f8")
+    loan = message.loan
+    boxes = loans.borrow(name, loan) if loan else _read(name, message, 4, _BOX_TYPES.get(message.encoding), "f8")
     if message.format not in (pb.BOX_FORMAT_UNSPECIFIED, pb.BOX_FORMAT_XYWH):
         box_format = enums.name_of(pb.BoxFormat, message.format)
         with np.errstate(all="ignore"):

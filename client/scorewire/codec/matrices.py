@@ -2,20 +2,17 @@
 
 from __future__ import annotations
 
-import os
-import weakref
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from scorewire.codec import CodecError, arrays
+from scorewire.codec import CodecError, arrays, loans
 from scorewire.v1 import retrieval_arrays_pb2 as pb
 
 _FLOATS = {pb.MATRIX_ENCODING_FLOAT16: "<f2", pb.MATRIX_ENCODING_FLOAT32: "<f4", pb.MATRIX_ENCODING_FLOAT64: "<f8"}
 _ENCODINGS = {np.dtype(dtype): encoding for encoding, dtype in _FLOATS.items()}
 _TYPES = {**_FLOATS, pb.MATRIX_ENCODING_BFLOAT16: "<u2"}
-_loans: weakref.WeakValueDictionary[str, NDArray[Any]] = weakref.WeakValueDictionary()
 
 
 def as_floats(rows: NDArray[Any]) -> NDArray[Any]:
@@ -25,32 +22,23 @@ def as_floats(rows: NDArray[Any]) -> NDArray[Any]:
     return rows.astype("<f4" if np.can_cast(rows.dtype, np.float32) else "<f8")
 
 
-def write(message: pb.Matrix, rows: NDArray[Any]) -> None:
+def write(message: pb.Matrix, rows: NDArray[Any], lender: loans.Lender | None = None) -> None:
     rows = as_floats(rows)
     message.rows, message.columns = rows.shape
-    message.encoding, message.data = _ENCODINGS[rows.dtype], rows.tobytes()
-
-
-def lend(message: pb.Matrix, rows: NDArray[Any]) -> NDArray[Any]:
-    """The loan lasts as long as the array that is returned. Its key cannot be guessed, so no other caller has it."""
-    lent = as_floats(rows).view()
-    lent.flags.writeable = False
-    message.rows, message.columns = lent.shape
-    message.loan = os.urandom(16).hex()
-    _loans[message.loan] = lent
-    return lent
+    if lender:
+        message.loan = lender.lend(rows)
+    else:
+        message.encoding, message.data = _ENCODINGS[rows.dtype], rows.tobytes()
 
 
 def read(name: str, message: pb.Matrix) -> NDArray[Any]:
     """Rows x columns of float32 or float64. Half precision is widened."""
     if not message.columns:
         raise CodecError(f"{name} must declare its columns")
-    if not message.loan:
-        rows = arrays._read(name, message, message.columns, _TYPES.get(message.encoding), "f8")
-    elif (lent := _loans.get(message.loan)) is not None:
-        rows = lent
+    if message.loan:
+        rows = loans.borrow(name, message.loan)
     else:
-        raise CodecError(f"{name} names a loan, which only a service in its caller's process can read")
+        rows = arrays._read(name, message, message.columns, _TYPES.get(message.encoding), "f8")
     if rows.dtype.kind == "u":
         return np.left_shift(rows, 16, dtype=np.uint32).view(np.float32)
     return rows.astype(np.float32) if rows.itemsize == 2 else rows

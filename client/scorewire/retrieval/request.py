@@ -13,6 +13,7 @@ from scorewire import values
 from scorewire.codec import arrays as codec
 from scorewire.codec import matrices, texts
 from scorewire.codec.chunks import PART_BYTES
+from scorewire.codec.loans import Lender
 from scorewire.errors import InputError
 from scorewire.retrieval import codes, labels, qrels
 from scorewire.retrieval.matrices import Matrix, checked_shape
@@ -94,11 +95,15 @@ class Upload:
             for block in each
         )
         for name, rows, write, size in itertools.chain(self._arrays, blocks):
-            is_lent = lend and write is matrices.write
-            step = len(rows) if is_lent else max(1, PART_BYTES * len(rows) // max(size, 4 * len(rows)))
+            if lend and write is matrices.write and len(rows):
+                request, lender = request_type(), Lender()
+                matrices.write(getattr(request.arrays, name), rows, lender)
+                yield request
+                continue
+            step = max(1, PART_BYTES * len(rows) // max(size, 4 * len(rows)))
             for start in range(0, len(rows), step):
                 request = request_type()
-                _loan = (matrices.lend if is_lent else write)(getattr(request.arrays, name), rows[start : start + step])
+                write(getattr(request.arrays, name), rows[start : start + step])
                 yield request
 
     def commit(self) -> pb.RetrievalCommit:

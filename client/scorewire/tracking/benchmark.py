@@ -6,6 +6,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from typing import Any, Callable
 
 from scorewire import values
+from scorewire.codec.loans import Lender
 from scorewire.errors import InputError
 from scorewire.tracking import request as tracking
 from scorewire.tracking.options import TrackingOptions, fill
@@ -53,11 +54,11 @@ class Benchmark:
         return matched
 
     def messages(
-        self, compact: bool, progress: Callable[[int, int], None] | None = None
+        self, compact: bool, progress: Callable[[int, int], None] | None = None, lender: Lender | None = None
     ) -> Iterator[pb.StreamTrackingRequest]:
         """Sequence by sequence, so that the truth travels once and the server need not keep it."""
         yield self._opening
-        parts = tracking.Parts(pb.StreamTrackingRequest, self._options, compact)
+        parts = tracking.Parts(pb.StreamTrackingRequest, self._options, compact, lender)
         for done, name in enumerate(self._chosen, 1):
             if name in self._truth:
                 yield from parts.sequence(name, tracking.as_truth(self._truth[name]))

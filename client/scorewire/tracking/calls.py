@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any
 
 from scorewire import values
 from scorewire.calls import Connected
+from scorewire.codec.loans import Lender
 from scorewire.datasets import Dataset, DatasetCalls, SealingOptions, describe
 from scorewire.errors import InputError
 from scorewire.options import checked
@@ -48,8 +49,8 @@ class TrackingCalls(Connected):
         (0.75, 2.5)
         """
         control, is_remote = self._calls.control(options.get("timeout")), self._calls.transport.is_remote
-        benchmark = self._benchmark(options)
-        messages = benchmark.messages(is_remote, options.get("progress"))
+        benchmark, lender = self._benchmark(options), None if is_remote else Lender()
+        messages = benchmark.messages(is_remote, options.get("progress"), lender)
         head = list(itertools.islice(messages, 3))
         if head[-1].HasField("commit") and _has_small_result(head[0].options, head[1].frames):
             whole = pb.EvaluateTrackingRequest(options=head[0].options, frames=head[1].frames)

@@ -11,6 +11,7 @@ from scorewire import values
 from scorewire.codec import arrays as codec
 from scorewire.codec.chunks import PART_BYTES
 from scorewire.codec.enums import number_of
+from scorewire.codec.loans import Lender
 from scorewire.errors import InputError
 from scorewire.tracking.options import TrackingOptions, formats
 from scorewire.tracking.sequences import Run, Truth
@@ -40,10 +41,12 @@ def per_frame(name: str, value: Any, frames: int) -> NDArray[Any]:
 class Parts:
     """Fills messages that have a `frames` field, and yields each when it reaches the size of a part."""
 
-    def __init__(self, request_type: Any, options: TrackingOptions, compact: bool) -> None:
-        """`compact` spends time to save bytes, which pays on a network or a disk."""
+    def __init__(
+        self, request_type: Any, options: TrackingOptions, compact: bool, lender: Lender | None = None
+    ) -> None:
+        """`compact` spends time to save bytes, which pays on a network or a disk. A `lender` saves copying."""
         self._request_type, (self._predicted_format, self._truth_format) = request_type, formats(options)
-        self._compact = compact
+        self._compact, self._lender = compact, lender
         self._start_part()
         self.predicted_rows = self.held_rows = 0
         if benchmark := options.get("benchmark"):
@@ -123,7 +126,9 @@ class Parts:
 
     def _write(self, message: Any, rows: NDArray[Any], box_format: Any, start: int) -> int:
         rows = rows[start : start + _FRAMES_AT_ONCE]
-        self._bytes += codec.write_boxes(message, codec.narrowed(rows) if self._compact else rows, box_format)
+        self._bytes += codec.write_boxes(
+            message, codec.narrowed(rows) if self._compact else rows, box_format, self._lender
+        )
         return len(rows)
 
     def _write_truth(self, message: Any, truth: NDArray[Any], absent: NDArray[Any] | None, start: int) -> int:

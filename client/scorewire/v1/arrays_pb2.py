@@ -14,7 +14,7 @@ _sym_db = _symbol_database.Default()
 
 
 
-DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x19scorewire/v1/arrays.proto\x12\x0cscorewire.v1\"\x95\x01\n\x05\x43odes\x12\x0c\n\x04rows\x18\x01 \x01(\r\x12\x0c\n\x04\x62its\x18\x02 \x01(\r\x12,\n\x08\x65ncoding\x18\x03 \x01(\x0e\x32\x1a.scorewire.v1.CodeEncoding\x12\x0c\n\x04\x64\x61ta\x18\x04 \x01(\x0c\x12\x0e\n\x06values\x18\x05 \x03(\x01\x12\x16\n\tthreshold\x18\x06 \x01(\x01H\x00\x88\x01\x01\x42\x0c\n\n_threshold\"t\n\x06Labels\x12\x0c\n\x04rows\x18\x01 \x01(\r\x12\x0f\n\x07\x63lasses\x18\x02 \x01(\r\x12-\n\x08\x65ncoding\x18\x03 \x01(\x0e\x32\x1b.scorewire.v1.LabelEncoding\x12\x0c\n\x04\x64\x61ta\x18\x04 \x01(\x0c\x12\x0e\n\x06values\x18\x05 \x03(\x11\"1\n\x03Ids\x12\x0c\n\x04rows\x18\x01 \x01(\r\x12\x0c\n\x04\x64\x61ta\x18\x02 \x01(\x0c\x12\x0e\n\x06values\x18\x03 \x03(\x12\"\x89\x01\n\x05\x42oxes\x12\x0c\n\x04rows\x18\x01 \x01(\r\x12\'\n\x06\x66ormat\x18\x02 \x01(\x0e\x32\x17.scorewire.v1.BoxFormat\x12+\n\x08\x65ncoding\x18\x03 \x01(\x0e\x32\x19.scorewire.v1.BoxEncoding\x12\x0c\n\x04\x64\x61ta\x18\x04 \x01(\x0c\x12\x0e\n\x06values\x18\x05 \x03(\x01*\xa8\x01\n\x0c\x43odeEncoding\x12\x1d\n\x19\x43ODE_ENCODING_UNSPECIFIED\x10\x00\x12\"\n\x1e\x43ODE_ENCODING_PACKED_MSB_FIRST\x10\x01\x12\"\n\x1e\x43ODE_ENCODING_PACKED_LSB_FIRST\x10\x02\x12\x16\n\x12\x43ODE_ENCODING_INT8\x10\x03\x12\x19\n\x15\x43ODE_ENCODING_FLOAT32\x10\x04*\x98\x01\n\rLabelEncoding\x12\x1e\n\x1aLABEL_ENCODING_UNSPECIFIED\x10\x00\x12#\n\x1fLABEL_ENCODING_MULTI_HOT_PACKED\x10\x01\x12\"\n\x1eLABEL_ENCODING_MULTI_HOT_UINT8\x10\x02\x12\x1e\n\x1aLABEL_ENCODING_CLASS_INT32\x10\x03*\x8f\x01\n\x0b\x42oxEncoding\x12\x1c\n\x18\x42OX_ENCODING_UNSPECIFIED\x10\x00\x12\x18\n\x14\x42OX_ENCODING_FLOAT64\x10\x01\x12\x18\n\x14\x42OX_ENCODING_FLOAT32\x10\x02\x12\x16\n\x12\x42OX_ENCODING_INT16\x10\x03\x12\x16\n\x12\x42OX_ENCODING_INT32\x10\x04*h\n\tBoxFormat\x12\x1a\n\x16\x42OX_FORMAT_UNSPECIFIED\x10\x00\x12\x13\n\x0f\x42OX_FORMAT_XYWH\x10\x01\x12\x13\n\x0f\x42OX_FORMAT_XYXY\x10\x02\x12\x15\n\x11\x42OX_FORMAT_CXCYWH\x10\x03\x42\x37\n\x0cscorewire.v1B\x0b\x41rraysProtoP\x01Z\x18scorewire/v1;scorewirev1b\x06proto3')
+DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x19scorewire/v1/arrays.proto\x12\x0cscorewire.v1\"\x95\x01\n\x05\x43odes\x12\x0c\n\x04rows\x18\x01 \x01(\r\x12\x0c\n\x04\x62its\x18\x02 \x01(\r\x12,\n\x08\x65ncoding\x18\x03 \x01(\x0e\x32\x1a.scorewire.v1.CodeEncoding\x12\x0c\n\x04\x64\x61ta\x18\x04 \x01(\x0c\x12\x0e\n\x06values\x18\x05 \x03(\x01\x12\x16\n\tthreshold\x18\x06 \x01(\x01H\x00\x88\x01\x01\x42\x0c\n\n_threshold\"t\n\x06Labels\x12\x0c\n\x04rows\x18\x01 \x01(\r\x12\x0f\n\x07\x63lasses\x18\x02 \x01(\r\x12-\n\x08\x65ncoding\x18\x03 \x01(\x0e\x32\x1b.scorewire.v1.LabelEncoding\x12\x0c\n\x04\x64\x61ta\x18\x04 \x01(\x0c\x12\x0e\n\x06values\x18\x05 \x03(\x11\"1\n\x03Ids\x12\x0c\n\x04rows\x18\x01 \x01(\r\x12\x0c\n\x04\x64\x61ta\x18\x02 \x01(\x0c\x12\x0e\n\x06values\x18\x03 \x03(\x12\"\x97\x01\n\x05\x42oxes\x12\x0c\n\x04rows\x18\x01 \x01(\r\x12\'\n\x06\x66ormat\x18\x02 \x01(\x0e\x32\x17.scorewire.v1.BoxFormat\x12+\n\x08\x65ncoding\x18\x03 \x01(\x0e\x32\x19.scorewire.v1.BoxEncoding\x12\x0c\n\x04\x64\x61ta\x18\x04 \x01(\x0c\x12\x0e\n\x06values\x18\x05 \x03(\x01\x12\x0c\n\x04loan\x18\x06 \x01(\t*\xa8\x01\n\x0c\x43odeEncoding\x12\x1d\n\x19\x43ODE_ENCODING_UNSPECIFIED\x10\x00\x12\"\n\x1e\x43ODE_ENCODING_PACKED_MSB_FIRST\x10\x01\x12\"\n\x1e\x43ODE_ENCODING_PACKED_LSB_FIRST\x10\x02\x12\x16\n\x12\x43ODE_ENCODING_INT8\x10\x03\x12\x19\n\x15\x43ODE_ENCODING_FLOAT32\x10\x04*\x98\x01\n\rLabelEncoding\x12\x1e\n\x1aLABEL_ENCODING_UNSPECIFIED\x10\x00\x12#\n\x1fLABEL_ENCODING_MULTI_HOT_PACKED\x10\x01\x12\"\n\x1eLABEL_ENCODING_MULTI_HOT_UINT8\x10\x02\x12\x1e\n\x1aLABEL_ENCODING_CLASS_INT32\x10\x03*\x8f\x01\n\x0b\x42oxEncoding\x12\x1c\n\x18\x42OX_ENCODING_UNSPECIFIED\x10\x00\x12\x18\n\x14\x42OX_ENCODING_FLOAT64\x10\x01\x12\x18\n\x14\x42OX_ENCODING_FLOAT32\x10\x02\x12\x16\n\x12\x42OX_ENCODING_INT16\x10\x03\x12\x16\n\x12\x42OX_ENCODING_INT32\x10\x04*h\n\tBoxFormat\x12\x1a\n\x16\x42OX_FORMAT_UNSPECIFIED\x10\x00\x12\x13\n\x0f\x42OX_FORMAT_XYWH\x10\x01\x12\x13\n\x0f\x42OX_FORMAT_XYXY\x10\x02\x12\x15\n\x11\x42OX_FORMAT_CXCYWH\x10\x03\x42\x37\n\x0cscorewire.v1B\x0b\x41rraysProtoP\x01Z\x18scorewire/v1;scorewirev1b\x06proto3')
 
 _globals = globals()
 _builder.BuildMessageAndEnumDescriptors(DESCRIPTOR, _globals)
@@ -22,14 +22,14 @@ _builder.BuildTopDescriptorsAndMessages(DESCRIPTOR, 'scorewire.v1.arrays_pb2', _
 if _descriptor._USE_C_DESCRIPTORS == False:
   _globals['DESCRIPTOR']._options = None
   _globals['DESCRIPTOR']._serialized_options = b'\n\014scorewire.v1B\013ArraysProtoP\001Z\030scorewire/v1;scorewirev1'
-  _globals['_CODEENCODING']._serialized_start=505
-  _globals['_CODEENCODING']._serialized_end=673
-  _globals['_LABELENCODING']._serialized_start=676
-  _globals['_LABELENCODING']._serialized_end=828
-  _globals['_BOXENCODING']._serialized_start=831
-  _globals['_BOXENCODING']._serialized_end=974
-  _globals['_BOXFORMAT']._serialized_start=976
-  _globals['_BOXFORMAT']._serialized_end=1080
+  _globals['_CODEENCODING']._serialized_start=519
+  _globals['_CODEENCODING']._serialized_end=687
+  _globals['_LABELENCODING']._serialized_start=690
+  _globals['_LABELENCODING']._serialized_end=842
+  _globals['_BOXENCODING']._serialized_start=845
+  _globals['_BOXENCODING']._serialized_end=988
+  _globals['_BOXFORMAT']._serialized_start=990
+  _globals['_BOXFORMAT']._serialized_end=1094
   _globals['_CODES']._serialized_start=44
   _globals['_CODES']._serialized_end=193
   _globals['_LABELS']._serialized_start=195
@@ -37,5 +37,5 @@ if _descriptor._USE_C_DESCRIPTORS == False:
   _globals['_IDS']._serialized_start=313
   _globals['_IDS']._serialized_end=362
   _globals['_BOXES']._serialized_start=365
-  _globals['_BOXES']._serialized_end=502
+  _globals['_BOXES']._serialized_end=516
 # @@protoc_insertion_point(module_scope)

@@ -95,15 +95,17 @@ class Ids(_message.Message):
     def __init__(self, rows: _Optional[int] = ..., data: _Optional[bytes] = ..., values: _Optional[_Iterable[int]] = ...) -> None: ...
 
 class Boxes(_message.Message):
-    __slots__ = ("rows", "format", "encoding", "data", "values")
+    __slots__ = ("rows", "format", "encoding", "data", "values", "loan")
     ROWS_FIELD_NUMBER: _ClassVar[int]
     FORMAT_FIELD_NUMBER: _ClassVar[int]
     ENCODING_FIELD_NUMBER: _ClassVar[int]
     DATA_FIELD_NUMBER: _ClassVar[int]
     VALUES_FIELD_NUMBER: _ClassVar[int]
+    LOAN_FIELD_NUMBER: _ClassVar[int]
     rows: int
     format: BoxFormat
     encoding: BoxEncoding
     data: bytes
     values: _containers.RepeatedScalarFieldContainer[float]
-    def __init__(self, rows: _Optional[int] = ..., format: _Optional[_Union[BoxFormat, str]] = ..., encoding: _Optional[_Union[BoxEncoding, str]] = ..., data: _Optional[bytes] = ..., values: _Optional[_Iterable[float]] = ...) -> None: ...
+    loan: str
+    def __init__(self, rows: _Optional[int] = ..., format: _Optional[_Union[BoxFormat, str]] = ..., encoding: _Optional[_Union[BoxEncoding, str]] = ..., data: _Optional[bytes] = ..., values: _Optional[_Iterable[float]] = ..., loan: _Optional[str] = ...) -> None: ...

@@ -77,6 +77,16 @@ def splat(builder: Any, number: Any, vector_type: Any) -> Any:
     return builder.shuffle_vector(first, first, ir.VectorType(index, vector_type.count)(None))
 
 
+@operation(types.none)
+def prefetch(builder: Any, array: Any, index: Any) -> None:
+    """Start to load the cache line of a flat index, which may lie beyond the array."""
+    option = ir.IntType(32)
+    signature = ir.FunctionType(ir.VoidType(), [_ADDRESS, option, option, option])
+    function = cgutils.get_or_insert_function(builder.module, signature, "llvm.prefetch.p0")
+    address = builder.bitcast(builder.gep(array, [index]), _ADDRESS)
+    builder.call(function, [address, option(0), option(3), option(1)])  # to read, to keep, as data
+
+
 def is_disabled() -> bool:
     return bool(numba.config.DISABLE_JIT)
 

@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from scorewire_server.metrics.jit import helper, inlined, integer, kernel
+from scorewire_server.metrics.jit import helper, inlined, integer, kernel, prefetch
 from scorewire_server.metrics.tracking import geometry
 from scorewire_server.metrics.tracking.geometry import Box
 from scorewire_server.metrics.tracking.records import BLOCK, ERROR_RANGES, Flaw, Floats, Mask
@@ -47,7 +47,7 @@ def score(tables: Tables, scratch: Scratch, state: State, batch: Batch) -> int:
             _keep(scratch, batch.kept[start : start + frames])
         if is_unusual:
             _overrule(tables, totals, scratch, frames)
-        _count(tables, state.bins, scratch, frames)
+        _count(tables, state.bins, scratch, frames, (batch.predicted[rows], batch.truth[rows]))
     return -1
 
 
@@ -219,13 +219,17 @@ def _overrule(tables: Tables, totals: Any, scratch: Scratch, frames: int) -> Non
 
 
 @helper
-def _count(tables: Tables, bins: NDArray[np.uint32], scratch: Scratch, frames: int) -> None:
-    """Count each value in its bin, which is the number of edges below it."""
+def _count(
+    tables: Tables, bins: NDArray[np.uint32], scratch: Scratch, frames: int, boxes: tuple[Floats, Floats]
+) -> None:
+    """Count each value in its bin, which is the number of edges below it. Meanwhile the next `boxes` are fetched."""
     edges, values, places = tables.edges, scratch.values, scratch.places
     for curve in range(len(bins)):
         _place(values[curve], frames, edges[curve], tables.steps_per_unit[curve], places[curve])
     has_errors = len(bins) > 1
     for frame in range(frames):  # all curves at once, since a count must wait for the last one in the same bin
+        prefetch(boxes[0], 4 * (BLOCK + frame))
+        prefetch(boxes[1], 4 * (BLOCK + frame))
         _count_one(bins[0], edges[0], places[0, frame], values[0, frame])
         if has_errors:
             _count_one(bins[1], edges[1], places[1, frame], values[1, frame])

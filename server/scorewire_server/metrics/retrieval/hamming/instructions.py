@@ -171,15 +171,6 @@ def put_bits(builder: Any, array: Any, word: Any, shift: Any, bits: Any) -> None
         builder.store(builder.or_(builder.load(address), part), address)
 
 
-@operation(types.none)
-def prefetch(builder: Any, array: Any, index: Any) -> None:
-    """Start to load the cache line of a flat index, which may lie beyond the array."""
-    address = builder.bitcast(builder.gep(array, [index]), _I8.as_pointer())
-    signature = ir.FunctionType(ir.VoidType(), [address.type, _I32, _I32, _I32])
-    function = cgutils.get_or_insert_function(builder.module, signature, "llvm.prefetch.p0")
-    builder.call(function, [address, _I32(0), _I32(3), _I32(1)])  # to read, to keep, as data
-
-
 @operation(types.int64)
 def word_at(builder: Any, array: Any, index: Any) -> Any:
     """An entry by its flat index."""

@@ -9,7 +9,7 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from scorewire_server.metrics.jit import helper, integer, kernel
+from scorewire_server.metrics.jit import helper, integer, kernel, prefetch
 from scorewire_server.metrics.retrieval.arrays import Bytes, Integers, Ranks
 from scorewire_server.metrics.retrieval.hamming import instructions as cpu
 from scorewire_server.metrics.retrieval.hamming.layout import STRIPE_WORDS, Found, Gallery, Goal, Marks, Probes, Scratch
@@ -89,9 +89,9 @@ def _add_up(gallery: Gallery, probes: Probes, first: int, distances: Integers) -
     for stripe in range(len(stripes)):
         for row in range(len(distances)):
             for plane in range(row, planes, len(distances)):  # each fetches a share of a later stripe
-                cpu.prefetch(stripes, ((stripe + 2) * planes + plane) * STRIPE_WORDS)
+                prefetch(stripes, ((stripe + 2) * planes + plane) * STRIPE_WORDS)
             for digit in range(distant_digits):  # these are more streams than the CPU follows by itself
-                cpu.prefetch(distances[row, digit], (stripe + 4) * STRIPE_WORDS)
+                prefetch(distances[row, digit], (stripe + 4) * STRIPE_WORDS)
             query = _at(first + row)
             cpu.add_up(
                 stripes[stripe],
