@@ -14,7 +14,7 @@ import safetensors.numpy
 import scipy.io
 
 from scorewire.errors import InputError, SetupError
-from scorewire.files import arrays, formats, lazy, tables
+from scorewire.files import arrays, formats, grid, lazy, tables
 from scorewire.files.entries import open_path
 from scorewire.readers import read_array, read_retrieval
 
@@ -195,6 +195,11 @@ def outcome(path):
         ("", "{}\n", "%g", "1,2,3,,5,6,7\n"),
         ("", "{}\n", "%g", "1,2,3,N/A,5,6,7\n"),
         ("", "im/{at}.jpg,{},\n", "%g", "x.jpg,1,2,3,4,5,6,7,8\n"),
+        ("", "{},\n", "%d", "1,0,1,0,1,0,1,1\n"),
+        ("", "{}\r\n", "%d", "1,0,-2,0,1,0,1\r\n"),
+        ("", "{}\n", "%d", "1,0,10,0,1,0,1\n"),
+        ("", "{}\n", "%d", "1,0,1,0,1,0\n1,0,1,0,1,0,1,1\n"),
+        ("\ufeff", "im/é{at}.jpg,{}\n\n", "%d", None),
         ("", "im/{at}.jpg,{}\n", "%g", "## x.jpg,1,2,3,4,5,6,7\n"),
     ],
 )
@@ -206,6 +211,7 @@ def test_large_text_reads_as_small_text_does(tmp_path, monkeypatch, top, row, st
     (tmp_path / "a.csv").write_bytes((top + "".join(rows)).replace(",", separator).encode())
     expected, sizes, parse_table = outcome(tmp_path / "a.csv"), [], tables.parse_table
     monkeypatch.setattr(tables, "_WORTH_PYARROW", 0)
+    monkeypatch.setattr(grid, "_BLOCK_BYTES", 100)
     monkeypatch.setattr(tables, "parse_table", lambda path, data: sizes.append(len(data)) or parse_table(path, data))
     assert outcome(tmp_path / "a.csv") == expected
     assert odd_row or len(sizes) == 1, "clean text never reaches the tolerant parser"

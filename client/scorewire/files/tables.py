@@ -6,7 +6,6 @@ import re
 from codecs import BOM_UTF8
 from collections.abc import Sequence
 from contextlib import suppress
-from itertools import repeat
 from typing import Any
 
 import numpy as np
@@ -16,6 +15,7 @@ from scorewire.cached import cached_property
 from scorewire.errors import InputError, require
 from scorewire.files.clean_text import has_pyarrow, parse_numbers
 from scorewire.files.entries import Entry, reading
+from scorewire.files.grid import Grid, Irregular
 from scorewire.files.text import NUMBER, PATH, WORD, Table, kind_of, parse_table, whole_if_exact
 
 LIST = "l"
@@ -24,8 +24,6 @@ LIST = "l"
 _WORTH_PYARROW = 1 << 20  # Fewer bytes are parsed before pyarrow is imported.
 _HEAD = re.compile(rb"(?:[^\n]*\n){60}")
 _NOT_PLAIN = (b'"', b"#", b"%", b"`", b"\0")  # Quotes, comments and what is not text.
-_DIGITS = b"0123456789\0"
-_DIGIT_VALUES = bytes.maketrans(_DIGITS, bytes([*range(10), 255]))
 
 
 class TypedTable(Table):
@@ -101,10 +99,8 @@ class _LargeTable(Table):
         return self._whole.error(row, problem)
 
     def column(self, index: int) -> list[str]:
-        with suppress(UnicodeDecodeError):
-            cells = [row.split(self._mark, index + 1)[index].decode().strip() for row in self._even_rows]
-            if cells and all(cells):
-                return cells
+        with suppress(Irregular):
+            return self._grid().words(index)
         return self._whole.column(index)
 
     def numbers(self, columns: Sequence[int] | None = None) -> NDArray[np.float64]:
@@ -113,10 +109,10 @@ class _LargeTable(Table):
         return self._whole.numbers(columns) if numbers is None else numbers
 
     def values(self, columns: Sequence[int]) -> NDArray[Any]:
-        are_last = list(columns) == list(range(columns[0], len(self.kinds)))
-        are_digits = all(re.fullmatch("-1|[0-9]", cell) for column in columns[:9] for cell in self.peek(column))
-        digits = self._last_digits(len(columns)) if are_last and are_digits and self._even_rows else None
-        return whole_if_exact(self.numbers(columns)) if digits is None else digits
+        if all(re.fullmatch("-1|[0-9]", cell) for column in columns[:9] for cell in self.peek(column)):
+            with suppress(Irregular):
+                return self._grid().digits(columns)
+        return whole_if_exact(self.numbers(columns))
 
     @cached_property
     def _whole(self) -> Table:
@@ -142,25 +138,9 @@ class _LargeTable(Table):
         is_plain = all(self._data.find(mark, start) < 0 for mark in (*_NOT_PLAIN, *[b"// "] * has_slashes))
         return len(cells) if is_plain else 0
 
-    @cached_property
-    def _even_rows(self) -> list[bytes]:
-        """The lines, if each has as many separators as the first."""
-        rows = list(filter(None, self._data.removeprefix(BOM_UTF8).splitlines()[self.lines[0] - 1 :]))
-        return rows if set(map(bytes.count, rows, repeat(self._mark))) == {self.width - 1} else []
-
-    def _last_digits(self, count: int) -> NDArray[np.int8] | None:
-        """The last columns, if each cell is one digit or -1. Several times faster than parsing them as numbers."""
-        closing = self.width - len(self.kinds)
-        size, mark = 2 * count + closing, self._mark
-        # The text has no zero byte, so that can stand for -1.
-        tails = b"".join([(mark + row.replace(b"-1", b"\0"))[-size:] for row in self._even_rows])
-        if len(tails) != size * len(self._even_rows):
-            return None
-        grid = np.frombuffer(tails, np.uint8).reshape(-1, size)
-        digits = grid[:, 1::2].tobytes()
-        if (grid[:, ::2] != ord(mark)).any() or digits.translate(None, _DIGITS):
-            return None
-        return np.frombuffer(bytearray(digits.translate(_DIGIT_VALUES)), np.int8).reshape(-1, count)
+    def _grid(self) -> Grid:
+        start = sum(map(len, self._head[: self.lines[0] - 1])) or len(BOM_UTF8) * self._data.startswith(BOM_UTF8)
+        return Grid(self._data, start, self._mark, self.width, self.width > len(self.kinds))
 
     def _parse(self, columns: Sequence[int]) -> NDArray[np.float64] | None:
         if not has_pyarrow():
