@@ -1,13 +1,21 @@
 """Retrieval on a real Dask scheduler and real workers."""
 
+import operator
+import time
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing
+
 import numpy as np
 import pytest
 from pytest import approx
 
 import scorewire
 from scorewire import synthetic
+from scorewire_server.executors.work import Work
+from scorewire_server.service.call import Call, Caller
+from scorewire_server.service.resources import Config, Resources
 from support.cluster import Cluster
-from support.processes import ADMIN_TOKEN, Server, free_port, refusal, wait_until
+from support.processes import Server, free_port, refusal, wait_until
 from support.samples import WORKED, WORKED_MAP, long_job
 
 
@@ -97,22 +105,18 @@ def test_no_scheduler_at_the_start():
     )
 
 
-def test_the_cluster_is_shared_by_token_and_not_by_job(cluster, tmp_path):
-    done = {}
+def test_the_cluster_is_shared_by_token_and_not_by_job(cluster):
+    naps = Work(
+        operator.call, [time.sleep] * 10_000, 0.03, seconds=1e6, shared_bytes=0, scratch_bytes=0, output_bytes=0
+    )
+    resources, done = Resources(Config(scheduler=cluster.address)), []
 
-    def submit(client, name):
-        return client.submit_retrieval(**job, progress=lambda queries, _: done.update({name: queries}))
+    def work(name):
+        for _ in resources.run(naps, Call(Caller(name, False), check=int, report=print)):
+            done.append(name)
+            if len(done) >= 200:
+                break
 
-    job = long_job(100_000)
-    with Server("--scheduler", cluster.address, "--data-dir", tmp_path, token=ADMIN_TOKEN) as server:
-        many, one = (server.connect(token=server.connect().tokens.add(name)) for name in ("many", "one"))
-        jobs = [*(submit(many, number) for number in range(4)), submit(one, "one")]
-        try:
-            wait_until(lambda: len(done) == 5, seconds=90)
-            before = dict(done)
-            wait_until(lambda: sum(done.values()) > sum(before.values()) + 30_000, seconds=90)
-            gained = {name: done[name] - before[name] for name in done}
-        finally:
-            for each in jobs:
-                each.cancel()
-    assert gained["one"] > 0.3 * sum(gained.values())  # a share by job would be a fifth
+    with closing(resources), ThreadPoolExecutor(5) as pool:
+        list(pool.map(work, ["one", *["many"] * 4]))
+    assert done[80:200].count("one") > 0.33 * 120  # a share by job would be a fifth
