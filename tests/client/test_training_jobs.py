@@ -164,3 +164,16 @@ ThreadPoolExecutor(1).submit(lambda: time.sleep(0.5) or print(score() == wanted)
     assert (
         subprocess.check_output([sys.executable, "-c", script], text=True, env=environment(), timeout=120) == "True\n"
     )
+
+
+def test_warming_up_loads_a_kinds_kernels(embedded):
+    script = """
+import sys, scorewire
+client = scorewire.connect()
+print("llvmlite" in sys.modules)
+client.warm_up("tracking")
+print("llvmlite" in sys.modules)
+"""
+    assert subprocess.check_output([sys.executable, "-c", script], text=True).split() == ["False", "True"]
+    with pytest.raises(scorewire.InputError, match="no kind of evaluation 'boxes'"):
+        embedded.warm_up("boxes")

@@ -9,8 +9,6 @@ import random
 import time
 from typing import Any, Callable
 
-import numpy as np
-
 from scorewire import errors
 from scorewire.codec import chunks
 from scorewire.codec.services import METHODS
@@ -47,8 +45,6 @@ class Remote(Transport):
 
     def __init__(self, endpoint: Endpoint) -> None:
         self._endpoint, self._links = endpoint, Links(endpoint)
-        # Once glibc has freed a block this large, it reuses the memory of parts in place of asking for new pages.
-        np.empty(16 * chunks.PART_BYTES, np.uint8)
         token = (endpoint.token or "").strip()
         if not (token.isascii() and token.isprintable()):
             raise errors.InputError("the token has a character that no token has")
