@@ -157,18 +157,17 @@ def command(
         reading["known_rows"], stored = (dataset.queries, dataset.gallery), dataset.retrieval.arrays
         reading["leave_one_out"] |= "leave_one_out" in dataset.retrieval.rules
 
+    from scorewire.retrieval.files.read import read_method
+
     results = []
     for number, (name, files) in enumerate(each_method.items()):
         own = {
             key: paths[number] if several and len(paths) == len(each_method) else paths for key, paths in truth.items()
         }
-        arrays, notes = _read(files, {**own, **reading})
-        for key in _unmatchable_ids(arrays, stored) - truth.keys():
-            del arrays[key]
-            notes.append(f"The data set has no ids or names, so the file's {key.replace('_', ' ')} were not used.")
+        read = read_method(files, {**own, **reading}, stored)
         with progress(f"Scoring {name}".strip()) as advance:
-            asked = {**settings, "per_query": several or others["per_query"], "name": name, "notes": notes}
-            results.append(client.retrieval(**{**arrays, **asked}, progress=advance))
+            asked = {**settings, "per_query": several or others["per_query"], "name": name, "notes": read.notes}
+            results.append(client.retrieval(**{**read.arrays, **asked}, progress=advance))
     comparison = client.compare(results, **resampling) if several else None
     for result in results if not others["per_query"] else ():
         for cutoff in (*result.message.cutoffs, *result.message.reverse.cutoffs):
@@ -182,47 +181,6 @@ def _reading(rules: dict[str, Any]) -> dict[str, Any]:
     protocol = rules.get("protocol", "").lower().replace("_", "-")
     is_re_id = protocol in ("torchreid", "fast-reid", "market-matlab") or "same-camera" in rules.get("remove", ())
     return {"leave_one_out": "leave_one_out" in rules, "find_cameras": is_re_id or (False if protocol else None)}
-
-
-def _read(files: dict[str, str], shared: dict[str, Any]) -> tuple[dict[str, Any], list[str]]:
-    from scorewire.retrieval.files.read import read_retrieval
-
-    reverse = {key.removeprefix("reverse_"): path for key, path in files.items() if key.startswith("reverse_")}
-    forward: dict[str, Any] = {key: path for key, path in files.items() if not key.startswith("reverse_")}
-    read = read_retrieval(**forward, **shared, mapped=True)
-    arrays, notes = dict(read.arrays), list(read.notes)
-    if reverse:
-        other = read_retrieval(**{**reverse, **shared}, mapped=True)
-        notes += [note for note in other.notes if note not in notes]
-        outputs = [key for key in other.arrays if key.endswith(("codes", "embeddings"))]
-        arrays |= {f"reverse_{key}": _in_the_order_of(read.arrays, other.arrays, key) for key in outputs}
-    return arrays, notes
-
-
-def _in_the_order_of(forward: dict[str, Any], reverse: dict[str, Any], key: str) -> Any:
-    """Both directions are scored under the forward rows' labels, so the reverse files must list the same items."""
-    import numpy as np
-
-    from scorewire.codec.names import positions
-
-    side = key.partition("_")[0]
-    for name in (f"{side}_{content}" for content in ("ids", "names")):
-        if name in forward and name in reverse:
-            rows = positions(*(list(map(str, each[name].tolist())) for each in (forward, reverse)))
-            if rows is not None and rows.min() >= 0:
-                return reverse[key][rows]
-    labels = f"{side}_labels"
-    if labels in forward and labels in reverse and not np.array_equal(forward[labels], reverse[labels]):
-        raise InputError(f"`reverse_{key}` has other labels than `{key}`: list the items of both in one order")
-    return reverse[key]
-
-
-def _unmatchable_ids(arrays: dict[str, Any], stored: Sequence[str]) -> set[str]:
-    """Ids that are no row numbers, against stored labels that name no item. Rows then pair up as they do inline."""
-    if not stored or any(name.endswith(("ids", "names", "qrels")) for name in stored):
-        return set()
-    found = {key: set(arrays[key].tolist()) for key in arrays.keys() & {"query_ids", "gallery_ids"}}
-    return {key for key, ids in found.items() if ids not in ({*range(len(ids))}, {*range(1, len(ids) + 1)})}
 
 
 def claims_dataset(given: dict[str, Any]) -> bool:

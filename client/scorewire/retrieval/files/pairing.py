@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import itertools
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -73,6 +73,28 @@ def pair_rows(side: str, inputs: Inputs, arrays: dict[str, Any]) -> list[str]:
     if len(groups) == 1 and ids not in arrays:  # What it pairs up with is stored, and knows no table's row numbers.
         _refuse_shuffled(groups[0].files, [one for one in groups[0].columns if one.is_index and not columns])
     return notes
+
+
+def in_the_order_of(forward: dict[str, Any], reverse: dict[str, Any], key: str) -> Any:
+    """Both directions are scored under the forward rows' labels, so the reverse files must list the same items."""
+    side = key.partition("_")[0]
+    for name in (f"{side}_{content}" for content in ("ids", "names")):
+        if name in forward and name in reverse:
+            rows = positions(*(list(map(str, each[name].tolist())) for each in (forward, reverse)))
+            if rows is not None and rows.min() >= 0:
+                return reverse[key][rows]
+    labels = f"{side}_labels"
+    if labels in forward and labels in reverse and not np.array_equal(forward[labels], reverse[labels]):
+        raise InputError(f"`reverse_{key}` has other labels than `{key}`: list the items of both in one order")
+    return reverse[key]
+
+
+def unmatchable_ids(arrays: dict[str, Any], stored: Sequence[str]) -> set[str]:
+    """Ids that are no row numbers, against stored labels that name no item. Rows then pair up as they do inline."""
+    if not stored or any(name.endswith(("ids", "names", "qrels")) for name in stored):
+        return set()
+    found = {key: set(arrays[key].tolist()) for key in arrays.keys() & {"query_ids", "gallery_ids"}}
+    return {key for key, ids in found.items() if ids not in ({*range(len(ids))}, {*range(1, len(ids) + 1)})}
 
 
 def _rows(inputs: Inputs, arguments: list[str], axis: int) -> _Rows | None:

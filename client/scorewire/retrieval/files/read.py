@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any, Literal
 
@@ -13,7 +14,7 @@ from scorewire.retrieval.files import image_names
 from scorewire.retrieval.files.cells import as_sets
 from scorewire.retrieval.files.checks import align_columns, refuse_stray_column, settle_header
 from scorewire.retrieval.files.orientation import orient
-from scorewire.retrieval.files.pairing import pair_rows
+from scorewire.retrieval.files.pairing import in_the_order_of, pair_rows, unmatchable_ids
 from scorewire.retrieval.files.qrels import read_qrels, read_run
 from scorewire.retrieval.files.shard import MATRICES, SIDES, VECTORS, Content, Inputs, Shard, side_and_content
 from scorewire.retrieval.files.sources import Sources
@@ -124,6 +125,25 @@ def read_retrieval(
             _name_landmarks(arrays, side, names)
     lists = {name: array.tolist() for name, array in arrays.items() if getattr(array, "dtype", None) == np.dtype("O")}
     return RetrievalFiles({**arrays, **lists, **runs}, notes)
+
+
+def read_method(outputs: dict[str, Any], shared: dict[str, Any], stored: Sequence[str]) -> RetrievalFiles:
+    """Read one method's outputs, which may include `reverse_` ones, for a data set that holds the arrays `stored`.
+
+    `shared` has the other arguments of `read_retrieval`, which serve both directions.
+    """
+    reverse = {key.removeprefix("reverse_"): path for key, path in outputs.items() if key.startswith("reverse_")}
+    forward = {key: path for key, path in outputs.items() if not key.startswith("reverse_")}
+    read = read_retrieval(**forward, **shared, mapped=True)
+    if reverse:
+        other = read_retrieval(**reverse, **shared, mapped=True)
+        read.notes += [note for note in other.notes if note not in read.notes]
+        vectors = [key for key in other.arrays if key.endswith(VECTORS)]
+        read.arrays |= {f"reverse_{key}": in_the_order_of(read.arrays, other.arrays, key) for key in vectors}
+    for key in sorted(unmatchable_ids(read.arrays, stored) - shared.keys()):  # ids that were asked for are kept
+        del read.arrays[key]
+        read.notes.append(f"The data set has no ids or names, so the file's {key.replace('_', ' ')} were not used.")
+    return read
 
 
 def _find_beside(
