@@ -10,6 +10,7 @@ from click.testing import CliRunner
 import scorewire
 from scorewire import InputError, synthetic
 from scorewire.cli.main import cli
+from scorewire.readers import read_retrieval
 from support.processes import ADMIN_TOKEN, Server, run, run_json
 
 CODES = synthetic.retrieval(30, 200, 16, classes=5, multi_hot=False)
@@ -212,6 +213,10 @@ def test_the_ids_in_a_file_match_its_rows_to_a_data_set(team_server, tmp_path):
         arguments = ["retrieval", "--json", "--query-codes", f"{tmp_path / file}.npz", "--dataset", name, *where]
         done = CliRunner().invoke(cli, arguments, env=member, catch_exceptions=False)
         assert json.loads(done.stdout)["map"] == pytest.approx(wanted, abs=5e-4), done.output
+    with team_server.connect(token=member["SCOREWIRE_TOKEN"]) as client:
+        for file, name in (("ids", named), ("rows", bare)):
+            read = read_retrieval(query_codes=f"{tmp_path / file}.npz", known_rows=(30, 200))
+            assert client.retrieval(**read.arrays, dataset=name).map == pytest.approx(wanted, abs=5e-4)
 
 
 def test_reverse_files_follow_their_own_ids(tmp_path):
