@@ -10,8 +10,8 @@ import click
 from scorewire.cli import options
 from scorewire.cli.output import Output, table_options
 from scorewire.cli.plots import PLOT_OPTIONS, Plots, plot_options
-from scorewire.tabular.comparison import comparison_table
-from scorewire.tabular.runs import ranking_label, ranking_table, runs_table, steps_table
+from scorewire.tabular.comparison import comparison_table, ranking_label
+from scorewire.tabular.runs import ranking_table, runs_table, steps_table
 
 if TYPE_CHECKING:
     from scorewire import Client

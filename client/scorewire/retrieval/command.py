@@ -197,12 +197,11 @@ def add_dataset(client: Client, name: str, given: dict[str, Any], sealing: dict[
 
 def show(output: Output, results: list[RetrievalResult], comparison: View | None, kinds: Sequence[str]) -> None:
     from scorewire.retrieval.tables import retrieval_table
-    from scorewire.tabular.comparison import comparison_table
+    from scorewire.tabular.comparison import comparison_table, ranking_label
     from scorewire.v1.retrieval_pb2 import RetrievalReport
     from scorewire.views import View
 
-    summary = results[0].summaries[0]
-    figure = next((each.label for each in summary.figures if each.name == summary.ranked_by), "mAP")
+    figure = ranking_label(results[0].summaries[0])
 
     def tables() -> Iterator[Table]:
         for kind in kinds:

@@ -16,6 +16,11 @@ def interval_cells(interval: Any) -> list[Cell]:
     return [interval.low, interval.high] if interval else [None, None]
 
 
+def ranking_label(summary: Any) -> str:
+    """Return the name for people of the figure that ranks a summary, such as "mAP@100"."""
+    return str(next((each.label for each in summary.figures if each.name == summary.ranked_by), summary.ranked_by))
+
+
 def comparison_table(comparison: Any, figure: str | None = None) -> Table:
     """Return a row for each pair of a `Comparison`. `figure` says what was compared, such as "mAP@100"."""
     interval = comparison.differences[0].interval

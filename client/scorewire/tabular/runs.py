@@ -6,6 +6,7 @@ from collections.abc import Iterable, Mapping
 from typing import Any
 
 from scorewire.codec.sealed import decimals
+from scorewire.tabular.comparison import ranking_label
 from scorewire.tabular.table import Cell, Estimate, Table
 
 
@@ -53,11 +54,6 @@ def figures_table(steps: Mapping[str, Any]) -> Table:
     labels = dict.fromkeys(label for own in found for label in own)
     caption = " / ".join(dict.fromkeys(f"{step.coverage}; {step.definition}" for step in steps.values()))
     return Table(caption, ["figure", *steps], [[label, *(own.get(label) for own in found)] for label in labels])
-
-
-def ranking_label(summary: Any) -> str:
-    """Return the name for people of the figure that ranks a summary, such as "mAP@100"."""
-    return str(next((each.label for each in summary.figures if each.name == summary.ranked_by), summary.ranked_by))
 
 
 def tags_text(tags: Mapping[str, str]) -> str | None:

@@ -3,8 +3,8 @@
 from collections.abc import Callable
 from dataclasses import replace
 
-from scorewire.tabular.comparison import comparison_table
-from scorewire.tabular.runs import figures_table, ranking_label, ranking_table, runs_table, steps_table
+from scorewire.tabular.comparison import comparison_table, ranking_label
+from scorewire.tabular.runs import figures_table, ranking_table, runs_table, steps_table
 from scorewire.v1 import evaluation_pb2
 from scorewire.v1 import store_pb2 as pb
 from scorewire.views import view
