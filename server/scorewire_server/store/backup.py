@@ -1,6 +1,5 @@
 """A copy of a data folder that is whole even while a server writes to it."""
 
-import json
 import shutil
 import sqlite3
 import tempfile
@@ -9,7 +8,7 @@ from pathlib import Path
 
 from scorewire_server.errors import AlreadyExists, NotFound
 from scorewire_server.store.array_files import ArrayFiles
-from scorewire_server.store.database import FILE_NAME, Database, explained
+from scorewire_server.store.database import FILE_NAME, Database, explained, files_in_use
 
 _TRIES = 20
 
@@ -38,9 +37,8 @@ def _fill(folder: Path, target: Path) -> None:
     source, copied = ArrayFiles(folder), ArrayFiles(target)
     for tries_left in reversed(range(_TRIES)):
         with Database(folder).reading() as connection, closing(sqlite3.connect(target / FILE_NAME)) as snapshot:
-            rows = connection.execute("SELECT files FROM datasets").fetchall()
+            used = files_in_use(connection)
             connection.backup(snapshot)
-        used = {digest for row in rows for digest in json.loads(row["files"]).values()}
         try:
             for digest in used:
                 copied.copy_from(source, digest)

@@ -1,6 +1,7 @@
 """The SQLite file: its transactions, and writes that are stored once however often they are sent."""
 
 import errno
+import json
 import os
 import sqlite3
 import threading
@@ -119,6 +120,12 @@ def _explain(error: OSError | sqlite3.DatabaseError) -> ServiceError:
     if full:
         return LimitExceeded(f"the store's disk is full or cannot be written ({reason}); nothing was stored")
     return Unavailable(f"the data folder (`data_dir`) cannot be used: {reason}")
+
+
+def files_in_use(connection: sqlite3.Connection) -> set[str]:
+    """The digests of all data sets' arrays."""
+    rows = connection.execute("SELECT files FROM datasets")
+    return {digest for row in rows for digest in json.loads(row["files"]).values()}
 
 
 def was_seen(connection: sqlite3.Connection, request: Request) -> bool:

@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 
 from scorewire_server.errors import AlreadyExists, DataLoss, NotFound
 from scorewire_server.store import array_files
-from scorewire_server.store.database import Database, mark_done, was_done, was_seen
+from scorewire_server.store.database import Database, files_in_use, mark_done, was_done, was_seen
 from scorewire_server.store.records import Dataset, Request, Sealing, now
 
 
@@ -66,7 +66,10 @@ class Datasets:
 
     def get(self, name: str) -> Dataset:
         with self._database.reading() as connection:
-            return _dataset(_row(connection, name))
+            row = connection.execute("SELECT * FROM datasets WHERE name = ?", (name,)).fetchone()
+        if row is None:
+            raise NotFound(f"there is no data set named {name!r}")
+        return _dataset(row)
 
     def all(self) -> list[Dataset]:
         with self._database.reading() as connection:
@@ -83,12 +86,8 @@ class Datasets:
         try:
             return self._files.read(dataset.files[key])
         except DataLoss:
-            self._check_exists(dataset.name)  # it may just have been removed
+            self.get(dataset.name)  # it may just have been removed
             raise
-
-    def _check_exists(self, name: str) -> None:
-        with self._database.reading() as connection:
-            _row(connection, name)
 
     def remove(self, name: str, request: Request) -> None:
         action = json.dumps(["remove dataset", name])
@@ -101,8 +100,7 @@ class Datasets:
 
     def sweep(self) -> None:
         with self._database.writing() as connection:
-            rows = connection.execute("SELECT files FROM datasets")
-            self._files.sweep({digest for row in rows for digest in json.loads(row["files"]).values()})
+            self._files.sweep(files_in_use(connection))
 
 
 def _check_free(connection: sqlite3.Connection, name: str) -> None:
@@ -114,10 +112,3 @@ def _dataset(row: sqlite3.Row) -> Dataset:
     sealing = Sealing(*json.loads(row["sealing"])) if row["sealing"] else None
     description, files = json.loads(row["description"]), json.loads(row["files"])
     return Dataset(row["name"], row["digest"], row["author"], row["time"], description, files, sealing)
-
-
-def _row(connection: sqlite3.Connection, name: str) -> sqlite3.Row:
-    row: sqlite3.Row | None = connection.execute("SELECT * FROM datasets WHERE name = ?", (name,)).fetchone()
-    if row is None:
-        raise NotFound(f"there is no data set named {name!r}")
-    return row
