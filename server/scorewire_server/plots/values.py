@@ -35,11 +35,9 @@ def check_lengths(first: Sequence[float], second: Sequence[float], what: str) ->
         raise InvalidInput(f"{what} has lists of {len(first)} and {len(second)} values; expected equal lengths")
 
 
-def curve(
-    x: Sequence[float], y: Sequence[float], what: str, x_bounds: Bounds, y_bounds: Bounds = SHARE
-) -> tuple[Floats, Floats]:
+def curve(x: Sequence[float], y: Sequence[float], what: str, x_bounds: Bounds) -> tuple[Floats, Floats]:
     check_lengths(x, y, what)
-    return checked(x, what, x_bounds), checked(y, what, y_bounds)
+    return checked(x, what, x_bounds), checked(y, what, SHARE)
 
 
 def score_text(score: float, what: str, bounds: Bounds = SHARE) -> str:
