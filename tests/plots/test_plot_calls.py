@@ -147,6 +147,14 @@ def test_the_command_draws_as_the_library_does_under_a_missing_jupyter_backend(e
     }
 
 
+def test_a_style_for_no_line_costs_neither_the_figures_nor_the_run(keeper, tmp_path):
+    np.savez(tmp_path / "codes.npz", **synthetic.retrieval(10, 50, 16))
+    command = "retrieval --query-codes codes.npz --data-dir store --record ours --plot out --style theirs=red"
+    done = run(*command.split(), cwd=tmp_path, check=False)
+    assert done.returncode == 2 and "there is a style for 'theirs'" in done.stderr
+    assert f"{keeper.runs.get('ours').result.map:.4f}" in done.stdout
+
+
 def test_a_notebook_keeps_its_backend():
     code = "import scorewire_server.plots.images, matplotlib, os\n"
     code += "print(matplotlib.get_backend(), os.environ['MPLBACKEND'])"
