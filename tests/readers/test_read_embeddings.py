@@ -241,3 +241,10 @@ def test_distances_are_not_taken_for_scores():
 def test_json_lines_of_any_name():
     Path("qrels").write_text('{"qid": "a", "docid": "x", "rel": 1}\n{"qid": "a", "docid": "y", "rel": 2}\n')
     assert read_retrieval(qrels="qrels").arrays["qrels"] == {"a": {"x": 1, "y": 2}}
+
+
+def test_ids_are_read_unasked_only_where_the_file_has_no_truth(tmp_path):
+    names = ["0001_c1s1_000001_00.jpg", "0001_c2s1_000002_00.jpg"]
+    for truth, has_ids in (({}, True), ({"labels": [1, 1]}, False), ({"names": names}, False)):
+        np.savez(tmp_path / "a.npz", embeddings=np.eye(2, 8), ids=[1, 1], **truth)
+        assert ("query_ids" in read_retrieval(query_embeddings=tmp_path / "a.npz").arrays) == has_ids

@@ -215,8 +215,9 @@ def test_the_ids_in_a_file_match_its_rows_to_a_data_set(team_server, tmp_path):
         assert json.loads(done.stdout)["map"] == pytest.approx(wanted, abs=5e-4), done.output
     with team_server.connect(token=member["SCOREWIRE_TOKEN"]) as client:
         for file, name in (("ids", named), ("rows", bare)):
-            read = read_retrieval(query_codes=f"{tmp_path / file}.npz", known_rows=(30, 200))
-            assert client.retrieval(**read.arrays, dataset=name).map == pytest.approx(wanted, abs=5e-4)
+            for settings in ({}, {"dataset": client.datasets.get(name)}):
+                read = read_retrieval(query_codes=f"{tmp_path / file}.npz", **settings)
+                assert client.retrieval(**read.arrays, dataset=name).map == pytest.approx(wanted, abs=5e-4)
 
 
 def test_reverse_files_follow_their_own_ids(tmp_path):

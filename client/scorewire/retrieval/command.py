@@ -151,20 +151,17 @@ def command(
     extras = {"ranks": ranks, "classes": others["by_class"], "top": others["show_top"], "worst": others["show_top"]}
     kinds = output.tables(tables, ["summary", *(kind for kind in extras if extras[kind]), *["comparison"] * several])
     reading = {"items": items, **_reading(rules)}
-    stored: Sequence[str] = ()
     if "dataset" in recording:
-        dataset = client.datasets.get(recording["dataset"]).message
-        reading["known_rows"], stored = (dataset.queries, dataset.gallery), dataset.retrieval.arrays
-        reading["leave_one_out"] |= "leave_one_out" in dataset.retrieval.rules
+        reading["dataset"] = client.datasets.get(recording["dataset"])
 
-    from scorewire.retrieval.files.read import read_method
+    from scorewire.retrieval.files.read import read_retrieval
 
     results = []
     for number, (name, files) in enumerate(each_method.items()):
         own = {
             key: paths[number] if several and len(paths) == len(each_method) else paths for key, paths in truth.items()
         }
-        read = read_method(files, {**own, **reading}, stored)
+        read = read_retrieval(**{**files, **own, **reading}, mapped=True)
         with progress(f"Scoring {name}".strip()) as advance:
             asked = {**settings, "per_query": several or others["per_query"], "name": name, "notes": read.notes}
             results.append(client.retrieval(**{**read.arrays, **asked}, progress=advance))

@@ -2,9 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any, Literal
+from typing import TYPE_CHECKING, Any, Literal, NamedTuple
 
 import numpy as np
 
@@ -18,6 +17,9 @@ from scorewire.retrieval.files.pairing import in_the_order_of, pair_rows, unmatc
 from scorewire.retrieval.files.qrels import read_qrels, read_run
 from scorewire.retrieval.files.shard import MATRICES, SIDES, VECTORS, Content, Inputs, Shard, side_and_content
 from scorewire.retrieval.files.sources import Sources
+
+if TYPE_CHECKING:
+    from scorewire.datasets import Dataset
 
 
 @dataclass
@@ -36,6 +38,10 @@ def read_retrieval(
     gallery_codes: Spec | None = None,
     query_embeddings: Spec | None = None,
     gallery_embeddings: Spec | None = None,
+    reverse_query_codes: Spec | None = None,
+    reverse_gallery_codes: Spec | None = None,
+    reverse_query_embeddings: Spec | None = None,
+    reverse_gallery_embeddings: Spec | None = None,
     scores: Spec | None = None,
     distances: Spec | None = None,
     query_labels: Spec | None = None,
@@ -47,6 +53,7 @@ def read_retrieval(
     query_names: Spec | None = None,
     gallery_names: Spec | None = None,
     qrels: Spec | None = None,
+    dataset: Dataset | None = None,
     items: Literal["rows", "columns"] | None = None,
     known_rows: tuple[int, int] | None = None,
     leave_one_out: bool = False,
@@ -60,11 +67,11 @@ def read_retrieval(
     files that are, so one `pytorch_result.mat` as `query_embeddings` gives a whole re-identification job. A large
     matrix of `scores` or `distances` stays in its file, and is read as it is sent.
 
-    `items` says how matrices lie where their sizes cannot. `known_rows` gives the numbers of queries and gallery
-    items, for when the truth is stored elsewhere. With `leave_one_out`, no gallery is looked for. `find_cameras` says
-    whether to look for cameras; by default, only beside embeddings or a matrix. `find_ids` says the same of ids; by
-    default, for qrels and for stored truth. With `mapped`, large codes and embeddings are mapped into memory, which is
-    faster, but the files must not change while the arrays are in use.
+    To score against a stored data set, give it as `dataset`, from `client.datasets.get`. Its sizes then settle how
+    matrices lie, as `known_rows` or `items` otherwise can. With `leave_one_out`, no gallery is looked for.
+    `find_cameras` says whether to look for cameras; by default, only beside embeddings or a matrix. `find_ids` says the
+    same of ids; by default, for qrels and where the files have no truth. With `mapped`, large codes and embeddings are
+    mapped into memory, which is faster, but the files must not change while the arrays are in use.
 
     >>> import numpy as np, tempfile
     >>> with tempfile.TemporaryDirectory() as folder:
@@ -74,41 +81,76 @@ def read_retrieval(
     """
     if items not in (None, "rows", "columns"):
         raise InputError(f"`items` is rows or columns, not {items!r}")
-    pairs = {
-        "codes": (query_codes, gallery_codes),
-        "embeddings": (query_embeddings, gallery_embeddings),
-        "labels": (query_labels, gallery_labels),
-        "cameras": (query_cameras, gallery_cameras),
-        "ids": (query_ids, gallery_ids),
-        "names": (query_names, gallery_names),
-    }
-    specs = {f"{side}_{content}": spec for content, pair in pairs.items() for side, spec in zip(SIDES, pair)}
-    specs |= {"scores": scores, "distances": distances}
-    runs: dict[str, Any] = {
-        name: run for name in MATRICES if (spec := specs[name]) is not None and (run := read_run(spec))
-    }
+    if dataset:
+        known_rows = dataset.queries, dataset.gallery
+        leave_one_out |= "leave_one_out" in dataset.message.retrieval.rules
+    settings = _Settings(items, known_rows, leave_one_out, find_cameras, find_ids, mapped)
+    truth = _by_side(
+        labels=(query_labels, gallery_labels),
+        cameras=(query_cameras, gallery_cameras),
+        ids=(query_ids, gallery_ids),
+        names=(query_names, gallery_names),
+    )
+    outputs = _by_side(codes=(query_codes, gallery_codes), embeddings=(query_embeddings, gallery_embeddings))
+    outputs |= {name: spec for name, spec in zip(MATRICES, (scores, distances)) if spec is not None}
+    read = _read_direction(outputs | truth, qrels, settings)
+    if reverse := _by_side(
+        codes=(reverse_query_codes, reverse_gallery_codes),
+        embeddings=(reverse_query_embeddings, reverse_gallery_embeddings),
+    ):
+        other = _read_direction(reverse | truth, qrels, settings)
+        read.notes += [note for note in other.notes if note not in read.notes]
+        vectors = [key for key in other.arrays if key.endswith(VECTORS)]
+        read.arrays |= {f"reverse_{key}": in_the_order_of(read.arrays, other.arrays, key) for key in vectors}
+    stored = dataset.message.retrieval.arrays if dataset else ()
+    for key in sorted(unmatchable_ids(read.arrays, stored) - truth.keys()):  # ids that were asked for are kept
+        del read.arrays[key]
+        read.notes.append(f"The data set has no ids or names, so the file's {key.replace('_', ' ')} were not used.")
+    return read
+
+
+class _Settings(NamedTuple):
+    items: str | None
+    known_rows: tuple[int, int] | None
+    leave_one_out: bool
+    find_cameras: bool | None
+    find_ids: bool | None
+    mapped: bool
+
+
+def _by_side(**pairs: tuple[Spec | None, Spec | None]) -> dict[str, Spec]:
+    """The inputs that were given, by the names of their arguments."""
+    specs = ((f"{side}_{content}", spec) for content, pair in pairs.items() for side, spec in zip(SIDES, pair))
+    return {name: spec for name, spec in specs if spec is not None}
+
+
+def _read_direction(specs: dict[str, Spec], qrels: Spec | None, settings: _Settings) -> RetrievalFiles:
+    items, known_rows, leave_one_out, find_cameras, find_ids, mapped = settings
+    runs: dict[str, Any] = {name: run for name in MATRICES if name in specs and (run := read_run(specs[name]))}
     sources = Sources()
-    inputs = {name: sources.read(spec, name) for name, spec in specs.items() if spec is not None and name not in runs}
+    inputs = {name: sources.read(spec, name) for name, spec in specs.items() if name not in runs}
     judgements = None if qrels is None else read_qrels(qrels)
 
     sides = SIDES[:1] if leave_one_out else SIDES
-    if find_ids is None:
-        find_ids = isinstance(judgements.judged, dict) if judgements else known_rows is not None
-    wanted: list[Content] = ["ids"] if find_ids else []
+    wanted: list[Content] = []
     if known_rows is None:
         if find_cameras is None:
             find_cameras = any(name.endswith(("embeddings", *MATRICES)) for name in inputs)
         wanted += ["labels"] if judgements is None else []
         # Two sources may number their cameras differently, so both sides' are found, or neither.
-        wanted += ["cameras"] if find_cameras and query_cameras is None and gallery_cameras is None else []
+        wanted += ["cameras"] if find_cameras and not specs.keys() & {"query_cameras", "gallery_cameras"} else []
     # Someone who picks the queries' key may mean a data set's gallery, or to rank codes against themselves.
     galleries = [
         content
         for content in VECTORS
-        if (spec := specs[f"query_{content}"]) is not None
+        if (spec := specs.get(f"query_{content}")) is not None
         and (expand(spec)[0][1] is None or (content == "embeddings" and known_rows is None))
     ]
     notes = _find_beside(inputs, sides, [] if leave_one_out else galleries, [*wanted, "names"])
+    if find_ids is None:  # Where the truth is elsewhere, ids are all that can tell whether the rows are in its order.
+        find_ids = isinstance(judgements.judged, dict) if judgements else bool(known_rows) or not _have_labels(inputs)
+    if find_ids:
+        notes += _find_beside(inputs, sides, [], ["ids"])
 
     known = dict(zip(SIDES, known_rows or ()))
     if judgements and isinstance(judgements.judged, list):
@@ -127,23 +169,11 @@ def read_retrieval(
     return RetrievalFiles({**arrays, **lists, **runs}, notes)
 
 
-def read_method(outputs: dict[str, Any], shared: dict[str, Any], stored: Sequence[str]) -> RetrievalFiles:
-    """Read one method's outputs, which may include `reverse_` ones, for a data set that holds the arrays `stored`.
-
-    `shared` has the other arguments of `read_retrieval`, which serve both directions.
-    """
-    reverse = {key.removeprefix("reverse_"): path for key, path in outputs.items() if key.startswith("reverse_")}
-    forward = {key: path for key, path in outputs.items() if not key.startswith("reverse_")}
-    read = read_retrieval(**forward, **shared, mapped=True)
-    if reverse:
-        other = read_retrieval(**reverse, **shared, mapped=True)
-        read.notes += [note for note in other.notes if note not in read.notes]
-        vectors = [key for key in other.arrays if key.endswith(VECTORS)]
-        read.arrays |= {f"reverse_{key}": in_the_order_of(read.arrays, other.arrays, key) for key in vectors}
-    for key in sorted(unmatchable_ids(read.arrays, stored) - shared.keys()):  # ids that were asked for are kept
-        del read.arrays[key]
-        read.notes.append(f"The data set has no ids or names, so the file's {key.replace('_', ' ')} were not used.")
-    return read
+def _have_labels(inputs: Inputs) -> bool:
+    """As arrays, or within the names of images."""
+    names = [list(map(str, inputs[each][0].array[:1])) for each in inputs if each.endswith("names")]
+    are_in_names = any(first and image_names.values_in(first, "labels") is not None for first in names)
+    return are_in_names or any(each.endswith("labels") for each in inputs)
 
 
 def _find_beside(
