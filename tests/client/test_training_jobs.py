@@ -5,6 +5,7 @@ import concurrent.futures
 import pickle
 import subprocess
 import sys
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -118,24 +119,23 @@ def test_many_forks_at_random_moments_of_a_background_call(server, is_remote):
     assert subprocess.check_output([sys.executable, "-c", script], text=True, env=settings, timeout=120) == "60\n"
 
 
-def test_a_fork_waits_for_a_call_that_is_being_sent_and_grpc_starts_quietly(server):
+@pytest.mark.lowest
+def test_grpc_gets_ready_for_forks_beside_an_idle_stream_and_a_long_call(server):
     script = """
-import os, threading, time, scorewire
-from scorewire.transport.forks import traffic
-scorewire.connect().info()
-assert "GRPC_EXPERIMENTS" not in os.environ
-sending, sent = threading.Event(), []
-def send():
-    with traffic.calling():
-        sending.set(), time.sleep(0.3), sent.append("sent")
-threading.Thread(target=send).start()
-sending.wait()
-os.fork() or os._exit(0)
-print(*sent)
+import os, time, scorewire
+from support.samples import long_job
+client = scorewire.connect()
+pending = client.submit_retrieval(**long_job(200_000))
+with client.tracking_stream() as stream:
+    stream.update("a", [1, 1, 4, 2], [1, 1, 4, 4])
+    stream.current()
+    children = [os.fork() or os._exit(not client.info().version) for _ in range(20)]
+    print({os.waitpid(child, 0)[1] for child in children}, stream.finish().frames, pending.cancel())
 """
-    settings = environment(SCOREWIRE_SERVER=server.address)
+    settings = environment(SCOREWIRE_SERVER=server.address, PYTHONPATH=Path(__file__).parents[1])
     done = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True, env=settings, timeout=120)
-    assert done.stdout == "sent\n" and "xperiment" not in done.stderr
+    assert done.stdout == "{0} 1 True\n", done.stderr
+    assert done.stderr.count("skipping fork() handlers") < 5  # gRPC's words, at every fork that finds a thread inside
 
 
 def test_a_job_submitted_just_before_exit_is_still_recorded(tmp_path):

@@ -62,22 +62,28 @@ class Link:
         self.failed = self.found_current = -float("inf")
         """When it last failed, and when its server was last seen to be newer than 0.1."""
         self._trusted = _read_certificate(endpoint.ca) if endpoint.ca and self.uses_tls else None
-        self._channel: grpc.Channel | None = None
-        self._callables: dict[str, Any] = {}
-        self._pid = 0
+        self._by_process: dict[int, tuple[grpc.Channel, dict[str, Any]]] = {}
+        """A channel, and its callables by method."""
 
     def callable(self, method: str, streaming: bool) -> Any:
-        if self._channel is None or self._pid != os.getpid():
-            if self._channel is not None:
-                _inherited.append(self._channel)
-            self._channel, self._callables, self._pid = self._connect(), {}, os.getpid()
-        if method not in self._callables:
+        channel, callables = self._own()
+        if method not in callables:
             path, _, response = METHODS[method]
-            make: Any = self._channel.stream_stream if streaming else self._channel.unary_unary
-            self._callables[method] = make(path, response_deserializer=response.FromString)
-        return self._callables[method]
+            make: Any = channel.stream_stream if streaming else channel.unary_unary
+            callables[method] = make(path, response_deserializer=response.FromString)
+        return callables[method]
 
-    @forks.starting_grpc()
+    def watched(self, call: Any) -> Any:
+        """For each call that is not waited for inside gRPC by the thread that made it."""
+        forks.traffic.watch(call, self._own()[0])
+        return call
+
+    def _own(self) -> tuple[grpc.Channel, dict[str, Any]]:
+        if own := self._by_process.get(os.getpid()):
+            return own
+        _inherited.extend(self._by_process.values())
+        return self._by_process.setdefault(os.getpid(), (self._connect(), {}))  # another thread may have been quicker
+
     def _connect(self) -> grpc.Channel:
         options: list[tuple[str, Any]] = [*_OPTIONS]
         if addresses.is_local(self.address):
@@ -91,9 +97,8 @@ class Link:
         return grpc.insecure_channel(self.address, options)
 
     def close(self) -> None:
-        if self._channel is not None and self._pid == os.getpid():
-            channel, self._channel = self._channel, None
-            channel.close()
+        if own := self._by_process.pop(os.getpid(), None):
+            own[0].close()
 
 
 class Links:

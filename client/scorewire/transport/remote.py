@@ -6,6 +6,7 @@ import contextlib
 import itertools
 import queue
 import random
+import threading
 import time
 from typing import Any, Callable
 
@@ -62,8 +63,12 @@ class Remote(Transport):
             return METHODS[method].response.FromString(stream.receive(last=True))
 
     def _call(self, link: Link, method: str, data: bytes, control: Control) -> Any:
+        call, settings = link.callable(method, False), {"timeout": control.remaining(), "metadata": self._metadata}
         try:
-            response = link.callable(method, False)(data, timeout=control.remaining(), metadata=self._metadata)
+            if threading.current_thread() is threading.main_thread():
+                response = call(data, **settings)
+            else:  # a little slower, but the main thread can fork meanwhile
+                response = link.watched(call.future(data, **settings)).result()
         except RpcError as failure:
             raise self._error(link, failure, control) from None
         _answered.add(self._endpoint.address)
@@ -155,7 +160,8 @@ class _RemoteStream:
         self._remote, self._link, self._method, self._control = remote, link, method, control
         self._outbox: queue.Queue[bytes | None] = queue.Queue(_QUEUED_MESSAGES)
         start = link.callable(method, True)
-        self._call = start(iter(self._outbox.get, None), timeout=control.remaining(), metadata=remote._metadata)
+        requests = iter(self._outbox.get, None)
+        self._call = link.watched(start(requests, timeout=control.remaining(), metadata=remote._metadata))
         control.interrupt = self._call.cancel
 
     def send(self, request: Any) -> None:
