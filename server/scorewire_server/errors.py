@@ -6,6 +6,10 @@ class ServiceError(Exception):
 
     status = "INTERNAL"
 
+    def let_go(self) -> None:
+        """Drop the frames that led here. They hold the call's data in a cycle, which only a search would free."""
+        self.__traceback__ = self.__cause__ = self.__context__ = None
+
 
 class InvalidInput(ServiceError):
     status = "INVALID_ARGUMENT"

@@ -93,6 +93,17 @@ def test_many_large_calls_at_once_on_many_connections(small, path, metadata, sta
         assert statuses(calls) == {status: 40}
 
 
+def test_requests_that_are_refused_once_parsed_are_freed_at_once(small):
+    request = pb.EvaluateRetrievalRequest()
+    request.CopyFrom(LARGE)
+    request.arrays.gallery_codes.rows += 1
+    data = request.SerializeToString()
+    with peak_mib(small) as peak, small.channel() as channel:
+        call = channel.unary_unary(METHODS["EvaluateRetrieval"].path)
+        assert {call.future(data, metadata=ADMIN).code().name for _ in range(30)} == {"INVALID_ARGUMENT"}
+    assert peak[0] < small.idle_mib + 0.75 * BUDGET_MIB
+
+
 def test_one_message_far_above_the_limit(small):
     with bounded(small) as channel:
         call = channel.unary_unary(METHODS["Plot"].path).future(bytes(450 << 20), metadata=ADMIN)

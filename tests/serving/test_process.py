@@ -1,8 +1,10 @@
 """A server as a process: start, stop, health, reflection, logs, metrics and sizes."""
 
+import queue
 import subprocess
 import sys
 
+import grpc
 import pytest
 from grpc_health.v1 import health_pb2, health_pb2_grpc
 from grpc_reflection.v1alpha.proto_reflection_descriptor_database import ProtoReflectionDescriptorDatabase
@@ -112,3 +114,14 @@ def test_cancelling_or_a_deadline_stops_embedded_work():
         wait_until(lambda: reports)
         job.cancel()
     assert job.cancelled() and reports[-1] < 0.5
+
+
+def test_health_reads_requests_that_come_together_and_ends_a_watch_that_has_none(server):
+    silence = queue.SimpleQueue()
+    with server.channel() as channel:
+        watch = channel.stream_stream("/grpc.health.v1.Health/Watch")(iter(silence.get, None))
+        assert watch.code() == grpc.StatusCode.UNAVAILABLE
+        silence.put(None)
+        check = health_pb2_grpc.HealthStub(channel).Check
+        calls = [check.future(health_pb2.HealthCheckRequest(service="unknown")) for _ in range(5)]
+        assert {call.code() for call in calls} == {grpc.StatusCode.NOT_FOUND}

@@ -10,7 +10,7 @@ from scorewire_server import machine
 from scorewire_server.errors import GaveWay, LimitExceeded
 from scorewire_server.serving.account import Account
 from scorewire_server.serving.budget import MemoryBudget
-from scorewire_server.serving.places import Places
+from scorewire_server.serving.places import Places, StreamPlaces
 
 MIB = 1 << 20
 INBOX = object()
@@ -65,7 +65,7 @@ def test_a_call_with_no_deadline_does_not_wait_for_ever_for_its_own_idle_streams
     waiting = budget.claim(job, 100 * MIB)
     budget.patrol()
     assert not waiting.done()
-    stream.resting_since = budget._claims[job].since = time.monotonic() - 60
+    stream.grown = stream.resting_since = budget._claims[job].since = time.monotonic() - 60
     budget.patrol()
     assert "idle streams hold 200" in str(waiting.exception(0)) and not stream.errors
 
@@ -79,6 +79,41 @@ def test_a_call_with_no_deadline_does_not_wait_for_ever_for_its_own_idle_streams
 
     asyncio.run(wait_for_a_place())
     assert [type(error) for error in job.errors] == [LimitExceeded]
+
+
+def live_stream(budget, party, mib):
+    """It has held this much for a minute, and its client sent something just now."""
+    stream = account(party)
+    assert budget.claim(stream, mib * MIB) is None
+    stream.grown, stream.resting_since = time.monotonic() - 60, time.monotonic()
+    return stream
+
+
+def test_a_job_that_cannot_fit_beside_live_streams_holds_nobody_up():
+    budget, large = MemoryBudget(256 * MIB), account("b")
+    live_stream(budget, "a", 80)
+    assert budget.claim(large, 60 * MIB) is None
+    assert not budget.claim(large, 130 * MIB).done()
+    assert budget.claim(account("c"), 16 * MIB, is_inbox=True) is None
+
+
+def test_a_tokens_live_stream_does_not_keep_its_job_to_half_a_share():
+    budget = MemoryBudget(256 * MIB)
+    for party, mib in zip("abcd", (60, 20, 20, 20), strict=True):
+        live_stream(budget, party, mib)
+    assert budget.claim(account("a"), 50 * MIB) is None
+
+
+def test_streams_of_many_tokens_stay_within_the_limit_unless_one_has_borrowed():
+    async def opened(parties):
+        places = StreamPlaces(4)
+        for party in parties:
+            waiting = asyncio.ensure_future(places.take(account(party)))
+            await asyncio.sleep(0)
+            waiting.cancel()
+        return places.count
+
+    assert [asyncio.run(opened(parties)) for parties in ("aaaaaa", "abcdef", "aaaabbb")] == [4, 4, 6]
 
 
 @pytest.mark.parametrize(

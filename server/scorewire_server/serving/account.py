@@ -3,7 +3,7 @@
 import time
 from collections.abc import Callable
 from concurrent.futures import Future
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from scorewire_server.errors import ServiceError
 
@@ -11,6 +11,7 @@ PATIENCE_SECONDS = 10
 """How long a call with no deadline waits for its own token's idle streams, which its client may never go back to."""
 LOAN_SECONDS = 3
 """How long a call waits before what others borrowed is taken back."""
+_STANDING_SECONDS = 1
 
 
 def promise() -> Future[None]:
@@ -34,6 +35,9 @@ class Account:
     """Bytes claimed for a stream's next message."""
     unparsed: int = 0
     """Bytes of the message that is in the inbox now."""
+    mark: int = 0
+    grown: float = field(default_factory=time.monotonic)
+    """What it held when it last grew by much, and when that was."""
     resting_since: float | None = None
     """When it began to wait for its client to send or read."""
     is_queued: bool = False
@@ -43,6 +47,10 @@ class Account:
     @property
     def total(self) -> int:
         return self.held + self.inbox
+
+    def is_standing(self) -> bool:
+        """Whether it is a stream that is idle, or live but not growing. Either may keep what it has for hours."""
+        return self.resting_since is not None and time.monotonic() - self.grown >= _STANDING_SECONDS
 
     def has_rested(self, seconds: float) -> bool:
         since = self.resting_since

@@ -69,8 +69,11 @@ class Adapter:
             except ServiceError as refusal:
                 code, trailer = grpc.StatusCode[refusal.status], _RETRY if isinstance(refusal, GaveWay) else _REFUSAL
                 details = str(refusal).encode()[:_DETAILS_BYTES].decode(errors="ignore")
-                refusal.__traceback__ = refusal.__context__ = None  # whose frames hold the call's data, in a cycle
-            return await context.abort(code, details, trailer)
+                refusal.let_go()
+            try:
+                return await context.abort(code, details, trailer)
+            except grpc.aio.InternalError:  # the client is gone, which gRPC would log as a failure
+                raise asyncio.CancelledError from None
 
         return (grpc.stream_stream_rpc_method_handler if is_stream else grpc.stream_unary_rpc_method_handler)(serve)
 

@@ -103,6 +103,8 @@ class MemoryBudget:
             account.inbox += size
         else:
             account.held += size
+            if account.held > account.mark + self._small_bytes // 8:
+                account.mark, account.grown = account.held, time.monotonic()
         self.used += size
 
     def _parties(self) -> dict[str, _Party]:
@@ -115,7 +117,7 @@ class MemoryBudget:
             party.in_small_calls += account.held if account.held <= self._small_bytes else 0
             party.in_ended_calls += account.held if account.has_ended else 0
             can_work = account.held or account in self._claims
-            is_active = not (account.has_ended or account.is_queued or account.has_rested(_IDLE_SECONDS))
+            is_active = not (account.has_ended or account.is_queued or account.is_standing())
             if can_work and is_active and (not party.leader or account.held > party.leader.held):
                 party.leader = account
         return parties
@@ -128,7 +130,7 @@ class MemoryBudget:
         """Grant the claims that can be. Returns those of leaders which wait for memory itself, not for their turn."""
         parties = self._parties()
         share = self.limit // len(parties)
-        idle = sum(account.total for account in self._accounts if account.has_rested(_IDLE_SECONDS))
+        standing = sum(account.total for account in self._accounts if account.is_standing())
         # Small calls have room of their own, or a flow of them could keep a large one waiting for ever.
         ceiling = self.limit + min(sum(party.in_small_calls for party in parties.values()), 4 * self._small_bytes)
 
@@ -148,7 +150,7 @@ class MemoryBudget:
             elif self.used + claim.size > ceiling or not self._may_grow(claim, party, share, is_promised):
                 if party.leader is account and (account.held > self._small_bytes or not is_promised):
                     leaders.append(claim)
-                    is_promised |= idle + account.total + claim.size <= self.limit
+                    is_promised |= standing + account.total + claim.size <= self.limit
                 continue
             if claim.is_inbox:
                 party.inboxes += claim.size
@@ -211,11 +213,12 @@ class MemoryBudget:
                 if party is not own and missing > 0 and kept > share and is_resting:
                     account.interrupt(GaveWay())
                     kept, missing = kept - account.total, missing - account.total
-        idle = sum(account.total for account in own.accounts if account.has_rested(PATIENCE_SECONDS))
+        # Streams that have just been told to give way count as ended, and so do not lead to a refusal.
+        idle = sum(each.total for each in self._accounts if each.has_rested(PATIENCE_SECONDS) and not each.has_ended)
         if idle + claim.account.total + claim.size > self.limit and not claim.account.has_deadline:
             self._claims.pop(claim.account).granted.set_exception(
                 LimitExceeded(
-                    f"this token's idle streams hold {idle >> 20:,} of the server's memory limit of "
-                    f"{self.limit >> 20:,} MiB, which leaves too little for the job: finish or close some"
+                    f"idle streams hold {idle >> 20:,} of the server's memory limit of {self.limit >> 20:,} MiB, "
+                    "which leaves too little for the job: finish or close some, or give the call a timeout to wait"
                 )
             )

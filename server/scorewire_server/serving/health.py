@@ -16,7 +16,7 @@ _WATCHERS = 256
 class Health:
     def __init__(self) -> None:
         self.servicer = health.aio.HealthServicer()
-        self._reading: asyncio.Future[Any] | None = None
+        self._reader = asyncio.Lock()
         self._watchers = 0
 
     def handler(self) -> grpc.GenericRpcHandler:
@@ -27,30 +27,35 @@ class Health:
         }
         return grpc.method_handlers_generic_handler(health.SERVICE_NAME, methods)
 
-    async def _request(self, context: Any) -> Any:
-        """One that cannot be read now is taken to ask about the whole server, whose services all have its status."""
-        if self._reading is None:
-            # gRPC takes in a whole message for a read even if it is cancelled, so the next must wait for its real end.
-            self._reading = asyncio.ensure_future(context.read())
-            self._reading.add_done_callback(self._has_read)
-            with suppress(TimeoutError, DecodeError):
-                async with asyncio.timeout(_READ_SECONDS):
-                    data = await asyncio.shield(self._reading)
-                if data is not grpc.aio.EOF and len(data) <= _REQUEST_BYTES:
-                    return health_pb2.HealthCheckRequest.FromString(data)
-        return health_pb2.HealthCheckRequest()
+    async def _request(self, context: Any) -> tuple[Any, bool]:
+        """The request, and whether its read is still pending.
 
-    def _has_read(self, _: object) -> None:
-        self._reading = None
+        One that cannot be read soon is taken to ask about the whole server, whose services all have its status.
+        """
+        reading = None
+        with suppress(TimeoutError, DecodeError):
+            async with asyncio.timeout(_READ_SECONDS):
+                await self._reader.acquire()
+                # gRPC takes in a whole message even for a cancelled read, so the next must wait for its real end.
+                reading = asyncio.ensure_future(context.read())
+                reading.add_done_callback(lambda _: self._reader.release())
+                data = await asyncio.shield(reading)
+            if data is not grpc.aio.EOF and len(data) <= _REQUEST_BYTES:
+                return health_pb2.HealthCheckRequest.FromString(data), False
+        return health_pb2.HealthCheckRequest(), bool(reading and not reading.done())
 
     async def _check(self, _: Any, context: Any) -> Any:
-        return await self.servicer.Check(await self._request(context), context)
+        request, _ = await self._request(context)
+        return await self.servicer.Check(request, context)
 
     async def _watch(self, _: Any, context: Any) -> None:
         if self._watchers >= _WATCHERS:
             await context.abort(grpc.StatusCode.RESOURCE_EXHAUSTED, f"health has its limit of {_WATCHERS} watchers")
         self._watchers += 1
         try:
-            await self.servicer.Watch(await self._request(context), context)
+            request, is_pending = await self._request(context)
+            if is_pending:  # which only the call's end can stop
+                await context.abort(grpc.StatusCode.UNAVAILABLE, "the request did not come in time: ask again")
+            await self.servicer.Watch(request, context)
         finally:
             self._watchers -= 1

@@ -91,4 +91,7 @@ class StreamPlaces(Places):
     _WHAT = "open streams, which follows from its memory"
 
     def _has_room(self, account: Account) -> bool:
-        return self._held(account) < max(1, self._limit // len({account.party, *self._open}))
+        """A token may pass the limit while another has more than its share, since the budget can take that back."""
+        share = max(1, self._limit // len({account.party, *self._open}))
+        is_lent = any(len(each) > share for each in self._open.values())
+        return self._held(account) < share and (self.count < self._limit or is_lent or account.is_admin)

@@ -42,7 +42,7 @@ class Site:
             origins.check(request.method, request.headers, any_host=self._is_secure)
             return await (self._call(request) if is_call else self._browse(request))
         except ServiceError as refusal:
-            refusal.__traceback__ = refusal.__cause__ = refusal.__context__ = None  # they hold the body, in a cycle
+            refusal.let_go()
             if request.writer.output_size > len(_CONTINUE):  # part of an answer has gone out
                 raise asyncio.CancelledError from refusal
             status = json_calls.http_status(refusal)
