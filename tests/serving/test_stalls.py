@@ -1,11 +1,15 @@
 """Health answers whatever runs, and deadlines and SIGTERM hold."""
 
+import pickle
+import subprocess
+import sys
 import threading
 import time
 from contextlib import contextmanager
 from functools import cache
 
 import grpc
+import numpy as np
 import psutil
 import pytest
 from grpc_health.v1 import health_pb2, health_pb2_grpc
@@ -93,3 +97,20 @@ def test_a_message_handled_in_pieces_is_the_same_message():
     assert len(data) > 4 << 20 and messages.parse(pb.CompareRequest, data) == request
     pieces = messages.in_pieces(pb.CompareRequest.FromString(data), lambda: None)
     assert max(map(len, pieces)) < 20_000 and pb.CompareRequest.FromString(b"".join(pieces)) == request
+
+
+def test_a_plot_worker_that_is_paused_while_it_answers_loses_nothing():
+    """The server pauses it to claim memory, which cuts a write short, and unbuffered Python would not finish that."""
+    points = np.random.default_rng(0).random((2, 500))
+    curve = {"k": range(1, 501), "precision": points[0], "recall": points[1]}
+    request = METHODS["Plot"].request(retrieval=[{"name": "a", "pr_by_rank": curve}], kinds=["PLOT_KIND_PR_BY_RANK"])
+    command = [sys.executable, "-u", "-m", "scorewire_server.serving.plot_process", str(1 << 32)]
+    with psutil.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE) as worker:
+        worker.stdin.write(pickle.dumps(request.SerializeToString()))
+        worker.stdin.close()
+        worker.stdout.peek()
+        time.sleep(0.1)  # by when the pipe is full
+        worker.suspend()
+        wait_until(lambda: worker.status() == psutil.STATUS_STOPPED)
+        worker.resume()
+        assert len(pickle.load(worker.stdout)) > 100_000

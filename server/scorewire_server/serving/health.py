@@ -38,11 +38,16 @@ class Health:
                 await self._reader.acquire()
                 # gRPC takes in a whole message even for a cancelled read, so the next must wait for its real end.
                 reading = asyncio.ensure_future(context.read())
-                reading.add_done_callback(lambda _: self._reader.release())
+                reading.add_done_callback(self._has_read)
                 data = await asyncio.shield(reading)
             if data is not grpc.aio.EOF and len(data) <= _REQUEST_BYTES:
                 return health_pb2.HealthCheckRequest.FromString(data), False
         return health_pb2.HealthCheckRequest(), bool(reading and not reading.done())
+
+    def _has_read(self, reading: "asyncio.Future[Any]") -> None:
+        self._reader.release()
+        if not reading.cancelled():
+            reading.exception()  # that of a call that has ended, which asyncio would log unless it is looked at
 
     async def _check(self, _: Any, context: Any) -> Any:
         request, _ = await self._request(context)

@@ -3,7 +3,7 @@
 import pickle
 import sys
 import traceback
-from contextlib import suppress
+from contextlib import redirect_stdout, suppress
 
 from scorewire.codec import CodecError
 from scorewire.v1 import plots_pb2
@@ -39,9 +39,9 @@ def _answer(request: bytes) -> bytes | Exception:
 
 
 if __name__ == "__main__":
-    answers, sys.stdout = sys.stdout.buffer, sys.stderr
     _limit_memory(int(sys.argv[1]))
-    with suppress(EOFError):  # the server is gone
-        while True:
+    # Buffered whatever PYTHONUNBUFFERED says: being paused cuts a write short, and only a buffer writes the rest.
+    with open(sys.stdout.fileno(), "wb") as answers, redirect_stdout(sys.stderr), suppress(EOFError):
+        while True:  # until the server is gone
             pickle.dump(_answer(pickle.load(sys.stdin.buffer)), answers)
             answers.flush()
