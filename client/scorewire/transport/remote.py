@@ -28,7 +28,7 @@ _MOST_OUTAGES = 5  # the job itself may be what brings the server down
 _MOST_TURNS = 100  # times that a call gives way to others on a busy server
 _FIRST_PAUSE_SECONDS, _LONGEST_PAUSE_SECONDS = 0.05, 1.0
 _VERSION_SECONDS = 10  # how long the server is taken to be the one that was last asked for its version
-_QUEUED_MESSAGES = 4
+_QUEUED_MESSAGES = 1  # more would only leave the cache before they are sent
 
 _answered: set[str] = set()
 
