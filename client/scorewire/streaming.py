@@ -11,6 +11,7 @@ from typing import Any, Generic, TypeVar
 
 from scorewire.errors import CancelledError, InputError, warn
 from scorewire.results import Result, received
+from scorewire.running import RunningScores
 from scorewire.transport.replay import ReplayingStream
 from scorewire.views import view
 
@@ -23,11 +24,12 @@ _BUFFERED_SECONDS = 2  # so that a slow tracker's stream is not idle, and its er
 class BufferedStream(Generic[_Result]):
     """A kind adds the methods that take data. They hold `_lock`, and tell `_count` how much they have buffered."""
 
-    def __init__(self, link: ReplayingStream, opening: Any, buffered_rows: int) -> None:
+    def __init__(self, link: ReplayingStream, opening: Any, buffered_rows: int, running: RunningScores) -> None:
         self._link, self._request_type, self._buffered_rows = link, type(opening), buffered_rows
         self._lock = threading.Lock()
         self._rows, self._flushed = 0, time.monotonic()
         self._result: _Result | None = None
+        self._running, opening.options.running_changes = running, True
         link.send([opening])
         self._opened = self.current()  # a wrong option or address shows now, not after the tracker has run
         self._abandon = weakref.finalize(self, _warn_unrecorded, opening.options.record.run, os.getpid())
@@ -38,7 +40,7 @@ class BufferedStream(Generic[_Result]):
             if self._result is not None:
                 return self._result
             self._flush()
-            return self._running(self._link.ask(self._request_type(running={}), last=False).running)
+            return self._running.result(self._link.ask(self._request_type(running={}), last=False).running)
 
     def finish(self) -> _Result:
         """Commit the stream, and return its final scores."""
@@ -85,9 +87,6 @@ class BufferedStream(Generic[_Result]):
 
     def _check_complete(self) -> None:
         """Refuse a commit that the server would refuse too, which would end the stream and lose its frames."""
-
-    def _running(self, message: Any) -> _Result:
-        return view(message)
 
 
 def _warn_unrecorded(run: str, opener: int) -> None:

@@ -1,6 +1,7 @@
 """A stream, a whole call, a unary call and a stored data set give one result."""
 
 import asyncio
+import pickle
 import warnings
 
 import numpy as np
@@ -96,6 +97,22 @@ def test_running_scores_are_those_of_the_frames_so_far(client):
         missed = stream.current().false_negatives
         stream.update("walk-01", frame=46, ids=[], boxes=[])
         assert stream.current().false_negatives == missed + 6
+
+
+def test_running_scores_carry_only_what_changed_and_are_whole_all_the_same(client):
+    with opened(client) as stream:
+        send_frames(stream, 1, 60, ["walk-03", "walk-01"])
+        earlier = stream.current()
+        send_frames(stream, 1, 60, ["walk-02"])
+        later = stream.current()
+    with opened(client) as stream:
+        send_frames(stream, 1, 60, ["walk-01", "walk-02", "walk-03"])
+        at_once = stream.current()
+    assert [each.name for each in later._answer.sequences] == ["walk-02"]
+    assert [each.name for each in earlier.sequences] == ["walk-01", "walk-03"]
+    assert later.sequences == at_once.sequences and later.scalars() == pytest.approx(at_once.scalars(), rel=1e-14)
+    assert isinstance(later, scorewire.MotResult) and len(later.to_dict()["trackers"][0]["sequences"]) == 3
+    assert pickle.loads(pickle.dumps(later)) == later and str(later.table()) == str(at_once.table())
 
 
 def test_running_scores_rescore_only_the_sequence_that_moved(embedded, monkeypatch):

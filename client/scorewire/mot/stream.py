@@ -15,6 +15,7 @@ from scorewire.errors import InputError
 from scorewire.mot import request, rows
 from scorewire.mot.options import MotOptions, fill
 from scorewire.mot.result import MotResult
+from scorewire.running import RunningScores
 from scorewire.streaming import BufferedStream
 from scorewire.transport.base import Control, Transport
 from scorewire.transport.replay import ReplayingStream
@@ -53,7 +54,8 @@ class MotStream(BufferedStream[MotResult]):
         self._runs: dict[tuple[str, str], _Run] = {}
         self._waiting: dict[tuple[str, str], _Run] = {}
         self._finished: set[str] = set()
-        super().__init__(ReplayingStream(transport, "StreamMot", control, replay_bytes), opening, _BUFFERED_ROWS)
+        link = ReplayingStream(transport, "StreamMot", control, replay_bytes)
+        super().__init__(link, opening, _BUFFERED_ROWS, RunningScores(by_name=True))
         protocol = self._opened.protocol or (stored.protocol if stored else "")
         self._first_frame = 0 if protocol.startswith("kitti") else 1
 

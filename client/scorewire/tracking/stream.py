@@ -10,11 +10,11 @@ import numpy as np
 
 from scorewire import values
 from scorewire.errors import InputError
+from scorewire.running import RunningScores
 from scorewire.streaming import BufferedStream
 from scorewire.tracking import request as tracking
 from scorewire.tracking.options import TrackingOptions, fill
 from scorewire.tracking.result import TrackingResult
-from scorewire.tracking.running import RunningScores
 from scorewire.tracking.sequences import Boxes, Names, Truth
 from scorewire.transport.base import Control, Transport
 from scorewire.transport.replay import ReplayingStream
@@ -67,7 +67,6 @@ class TrackingStream(BufferedStream[TrackingResult]):
     ) -> None:
         opening = pb.StreamTrackingRequest()
         fill(opening.options, options)
-        opening.options.running_changes = True
         if options.get("sequences") is not None:
             if stored_names is None:
                 raise InputError("`sequences` chooses from a stored data set, and the stream names none")
@@ -80,8 +79,8 @@ class TrackingStream(BufferedStream[TrackingResult]):
         self._runs: dict[tuple[Any, ...], _Buffer] = {}
         self._updated: set[str] = set()
         self._waiting: list[_Buffer] = []
-        self._running_scores = RunningScores()
-        super().__init__(ReplayingStream(transport, "StreamTracking", control, replay_bytes), opening, _BUFFERED_FRAMES)
+        link = ReplayingStream(transport, "StreamTracking", control, replay_bytes)
+        super().__init__(link, opening, _BUFFERED_FRAMES, RunningScores(by_name=False))
 
     def add_sequence(
         self,
@@ -160,9 +159,6 @@ class TrackingStream(BufferedStream[TrackingResult]):
                 buffer.absent += flags
                 buffer.has_flags |= absent is not None
             self._count(frames)
-
-    def _running(self, message: Any) -> TrackingResult:
-        return self._running_scores.result(message)
 
     def _commit(self) -> Any:
         return self._parts.commit()

@@ -8,7 +8,7 @@ from typing import ClassVar as _ClassVar, Iterable as _Iterable, Mapping as _Map
 DESCRIPTOR: _descriptor.FileDescriptor
 
 class MotOptions(_message.Message):
-    __slots__ = ("protocol", "dataset", "record", "notes", "tags", "request_id", "bootstrap", "compare", "sequences", "allow_incomplete", "timeline")
+    __slots__ = ("protocol", "dataset", "record", "notes", "tags", "request_id", "bootstrap", "compare", "sequences", "allow_incomplete", "timeline", "running_changes")
     class TagsEntry(_message.Message):
         __slots__ = ("key", "value")
         KEY_FIELD_NUMBER: _ClassVar[int]
@@ -27,6 +27,7 @@ class MotOptions(_message.Message):
     SEQUENCES_FIELD_NUMBER: _ClassVar[int]
     ALLOW_INCOMPLETE_FIELD_NUMBER: _ClassVar[int]
     TIMELINE_FIELD_NUMBER: _ClassVar[int]
+    RUNNING_CHANGES_FIELD_NUMBER: _ClassVar[int]
     protocol: str
     dataset: str
     record: _common_pb2.Record
@@ -38,7 +39,8 @@ class MotOptions(_message.Message):
     sequences: _containers.RepeatedScalarFieldContainer[str]
     allow_incomplete: bool
     timeline: bool
-    def __init__(self, protocol: _Optional[str] = ..., dataset: _Optional[str] = ..., record: _Optional[_Union[_common_pb2.Record, _Mapping]] = ..., notes: _Optional[_Iterable[str]] = ..., tags: _Optional[_Mapping[str, str]] = ..., request_id: _Optional[str] = ..., bootstrap: _Optional[_Union[_common_pb2.Bootstrap, _Mapping]] = ..., compare: bool = ..., sequences: _Optional[_Iterable[str]] = ..., allow_incomplete: bool = ..., timeline: bool = ...) -> None: ...
+    running_changes: bool
+    def __init__(self, protocol: _Optional[str] = ..., dataset: _Optional[str] = ..., record: _Optional[_Union[_common_pb2.Record, _Mapping]] = ..., notes: _Optional[_Iterable[str]] = ..., tags: _Optional[_Mapping[str, str]] = ..., request_id: _Optional[str] = ..., bootstrap: _Optional[_Union[_common_pb2.Bootstrap, _Mapping]] = ..., compare: bool = ..., sequences: _Optional[_Iterable[str]] = ..., allow_incomplete: bool = ..., timeline: bool = ..., running_changes: bool = ...) -> None: ...
 
 class MotColumn(_message.Message):
     __slots__ = ("data", "values")

@@ -15,6 +15,7 @@ from scorewire_server.errors import InvalidInput
 from scorewire_server.kinds.mot import dataset, runs, summary, suspicions, truth
 from scorewire_server.kinds.mot import result as mot_result
 from scorewire_server.kinds.mot.limits import MAX_MOT_SEQUENCES
+from scorewire_server.kinds.mot.running import RunningScores
 from scorewire_server.kinds.mot.runs import Run
 from scorewire_server.kinds.mot.truth import Rows, Truth
 from scorewire_server.metrics.mot import figures
@@ -40,6 +41,7 @@ def warm() -> None:
 class _Tracker:
     runs: dict[str, Run] = field(default_factory=dict)
     missing: list[str] = field(default_factory=list)
+    running: RunningScores = field(default_factory=RunningScores)
 
 
 class Evaluation:
@@ -57,8 +59,6 @@ class Evaluation:
         self._trackers: dict[str, _Tracker] = {}
         self._changed: dict[tuple[str, str], Run] = {}
         """The runs whose tallies are out of date."""
-        self._shown: dict[tuple[str, str], pb.MotScores] = {}
-        """Each run's running scores, which are made once for each tally."""
         self._runs = self._predicted_rows = self._truth_rows = self._waiting_rows = 0
         self._is_past_limit = False
 
@@ -121,7 +121,8 @@ class Evaluation:
         self._waiting_rows = 0
         for run in changed:
             del self._changed[run.tracker, run.truth.name]
-            self._shown.pop((run.tracker, run.truth.name), None)
+            if run.tally:
+                self._trackers[run.tracker].running.changed[run.truth.name] = run.tally
             if run.truth.is_finished and not self._options.allow_incomplete:  # which may need the truth at the end
                 run.truth.release()
 
@@ -171,19 +172,19 @@ class Evaluation:
         result.protocol, result.definition.text = protocol.name, protocol.text
         result.definition.ranked_by = protocol.ranked_by
         for name, tracker in self._trackers.items():
-            scores, sums = result.trackers.add(name=name), np.zeros(figures.SIZE)
+            scores = result.trackers.add(name=name)
             if self._is_past_limit:
                 continue
+            if not is_final:
+                tracker.running.fill(scores, protocol, self._options.running_changes, self._call.check)
+                continue
+            sums = np.zeros(figures.SIZE)
             for sequence, run in sorted(tracker.runs.items()):
                 assert run.tally
+                self._call.check()
                 sums += run.tally.sums
-                if is_final or (name, sequence) not in self._shown:
-                    self._call.check()
-                    self._shown[name, sequence] = mot_result.sequence_scores(sequence, run.tally, protocol, is_final)
-                scores.sequences.append(self._shown.pop((name, sequence)) if is_final else self._shown[name, sequence])
-            mot_result.fill_scores(scores, sums, protocol, is_pooled=True, with_curves=True)
-            if protocol.is_motmetrics and not all(each.true_positives for each in scores.sequences):
-                scores.ClearField("motp")
+                scores.sequences.append(mot_result.sequence_scores(sequence, run.tally, protocol, is_final=True))
+            mot_result.fill_pooled(scores, sums, protocol, all(each.true_positives for each in scores.sequences))
 
     def _summarise(self, result: pb.MotResult, names: list[str]) -> None:
         digest, is_whole = truth.digest(self._truth.values()), len(names) == len(self._truth)

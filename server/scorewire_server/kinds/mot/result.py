@@ -25,6 +25,12 @@ def fill_scores(scores: pb.MotScores, sums: Floats, protocol: Protocol, is_poole
         setattr(scores, name, value)
 
 
+def fill_pooled(scores: pb.MotScores, sums: Floats, protocol: Protocol, all_have_matches: bool) -> None:
+    fill_scores(scores, sums, protocol, is_pooled=True, with_curves=True)
+    if protocol.is_motmetrics and not all_have_matches:
+        scores.ClearField("motp")
+
+
 def sequence_scores(name: str, tally: Tally, protocol: Protocol, is_final: bool) -> pb.MotScores:
     scores = pb.MotScores(name=name)
     fill_scores(scores, tally.sums, protocol, is_pooled=False, with_curves=is_final)
