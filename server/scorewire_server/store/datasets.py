@@ -66,10 +66,7 @@ class Datasets:
 
     def get(self, name: str) -> Dataset:
         with self._database.reading() as connection:
-            row = connection.execute("SELECT * FROM datasets WHERE name = ?", (name,)).fetchone()
-        if row is None:
-            raise NotFound(f"there is no data set named {name!r}")
-        return _dataset(row)
+            return _dataset(_row(connection, name))
 
     def all(self) -> list[Dataset]:
         with self._database.reading() as connection:
@@ -86,7 +83,9 @@ class Datasets:
         try:
             return self._files.read(dataset.files[key])
         except DataLoss:
-            self.get(dataset.name)  # it may just have been removed
+            # It may just have been removed. Not `get`, which cannot read the older rows that a migration meets.
+            with self._database.reading() as connection:
+                _row(connection, dataset.name)
             raise
 
     def remove(self, name: str, request: Request) -> None:
@@ -112,3 +111,10 @@ def _dataset(row: sqlite3.Row) -> Dataset:
     sealing = Sealing(*json.loads(row["sealing"])) if row["sealing"] else None
     description, files = json.loads(row["description"]), json.loads(row["files"])
     return Dataset(row["name"], row["digest"], row["author"], row["time"], description, files, sealing)
+
+
+def _row(connection: sqlite3.Connection, name: str) -> sqlite3.Row:
+    row: sqlite3.Row | None = connection.execute("SELECT * FROM datasets WHERE name = ?", (name,)).fetchone()
+    if row is None:
+        raise NotFound(f"there is no data set named {name!r}")
+    return row
