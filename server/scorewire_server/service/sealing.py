@@ -13,7 +13,7 @@ from scorewire_server.service.kinds import Kind
 from scorewire_server.store.records import Dataset, Sealing, stamp
 
 _SUBMISSIONS_PER_DAY = 5
-_OPTIONS = ("dataset", "record", "request_id", "notes", "tags", "protocol")
+_OPTIONS = ("running_changes", "dataset", "record", "request_id", "notes", "tags", "protocol")
 _DATASET_FIELDS = ("name", "kind", "author", "time", "protocol", "sealing.submissions_per_day", "sealing.closes")
 _SUMMARY_FIELDS = (
     *("name", "ranked_by", "definition", "coverage", "tags"),

@@ -185,7 +185,7 @@ def _malformed(message_type: Any) -> InvalidInput:
 
 def inflated(data: bytes, most: int) -> bytes:
     """A message that its client may have compressed. gRPC would inflate it before any memory was claimed."""
-    if not data.startswith(_GZIP):
+    if not is_compressed(data):
         return data
     try:
         data = zlib.decompressobj(wbits=31).decompress(data, most + 1)

@@ -128,7 +128,8 @@ class Evaluation:
 
     def running(self, result: pb.MotResult) -> None:
         self._score(list(self._changed.values()))
-        self._fill(result, is_final=False)
+        for tracker, scores in self._parts(result):
+            tracker.running.fill(scores, self._protocol, self._options.running_changes, self._call.check)
 
     def finish(self, commit: pb.MotCommit | None, result: pb.MotResult) -> None:
         if commit is not None:
@@ -145,7 +146,8 @@ class Evaluation:
             self._finish_sequence(self._truth[name])
         self._score(list(self._changed.values()))
         self._call.reserve(_RESULT_BYTES * self._runs)
-        self._fill(result, is_final=True)
+        for tracker, scores in self._parts(result):
+            self._fill_final(tracker, scores)
         self._summarise(result, names)
         if not self._is_past_limit:
             result.notes.extend(mot_result.notes(result.trackers, self._protocol))
@@ -167,24 +169,22 @@ class Evaluation:
             for each in tracker.missing:
                 self._add_batch(name, self._truth[each], pb.MotBatch())
 
-    def _fill(self, result: pb.MotResult, is_final: bool) -> None:
+    def _parts(self, result: pb.MotResult) -> list[tuple[_Tracker, pb.MotScores]]:
+        """Each tracker that has figures, with the message for them."""
         protocol = self._protocol
         result.protocol, result.definition.text = protocol.name, protocol.text
         result.definition.ranked_by = protocol.ranked_by
-        for name, tracker in self._trackers.items():
-            scores = result.trackers.add(name=name)
-            if self._is_past_limit:
-                continue
-            if not is_final:
-                tracker.running.fill(scores, protocol, self._options.running_changes, self._call.check)
-                continue
-            sums = np.zeros(figures.SIZE)
-            for sequence, run in sorted(tracker.runs.items()):
-                assert run.tally
-                self._call.check()
-                sums += run.tally.sums
-                scores.sequences.append(mot_result.sequence_scores(sequence, run.tally, protocol, is_final=True))
-            mot_result.fill_pooled(scores, sums, protocol, all(each.true_positives for each in scores.sequences))
+        parts = [(tracker, result.trackers.add(name=name)) for name, tracker in self._trackers.items()]
+        return [] if self._is_past_limit else parts
+
+    def _fill_final(self, tracker: _Tracker, scores: pb.MotScores) -> None:
+        sums = np.zeros(figures.SIZE)
+        for sequence, run in sorted(tracker.runs.items()):
+            assert run.tally
+            self._call.check()
+            sums += run.tally.sums
+            scores.sequences.append(mot_result.sequence_scores(sequence, run.tally, self._protocol, is_final=True))
+        mot_result.fill_pooled(scores, sums, self._protocol, all(each.true_positives for each in scores.sequences))
 
     def _summarise(self, result: pb.MotResult, names: list[str]) -> None:
         digest, is_whole = truth.digest(self._truth.values()), len(names) == len(self._truth)

@@ -1,6 +1,6 @@
 """What a member may give and see on a sealed multi-object data set."""
 
-OPTIONS = ("running_changes",)
+OPTIONS = ()
 RESULT_FIELDS = (
     "protocol",
     "definition.text",

@@ -96,7 +96,7 @@ class Evaluation:
         self._upload.check_totals(commit)
         if not self._engines[0].evaluations:
             raise InvalidInput("there are no predicted boxes to score")
-        for name in self._upload.unfinished():
+        for name in self._upload.sequences:
             self._close(name)
         self._check_formats(result)
         self._on_each(lambda engine: engine.check_coverage(self._upload.sequences.values(), self._step))

@@ -43,7 +43,7 @@ class Report:
             tracker = result.trackers.add(name=name)
             for block, messages, rows in self._blocks(tracker, list(runs)):
                 _fill_rows(messages, self._sums[name].add(block, rows), self._protocol)
-                for sequence, message in zip(block, messages, strict=True) if self._engine.settings.keep_frames else ():
+                for sequence, message in zip(block, messages, strict=True):
                     self._add_frames(message, runs[sequence.name])
         self._fill_trackers(result)
 

@@ -2,7 +2,7 @@
 
 from scorewire.v1 import tracking_pb2 as pb
 
-OPTIONS = ("first_run", "running_changes", "trust_formats")
+OPTIONS = ("first_run", "trust_formats")
 RESULT_FIELDS = (
     *("protocol", "benchmark", "definition.text", "definition.pooled"),
     *(f"definition.{name}" for name in ("success_figure", "precision_figure", "norm_precision_figure")),

@@ -188,9 +188,6 @@ class Upload:
         self._finished.add(name)
         return self.sequences[name]
 
-    def unfinished(self) -> list[str]:
-        return [name for name in self.sequences if name not in self._finished]
-
     def release(self, sequence: Truth) -> None:
         sequence.release()
         if not self._is_stored:

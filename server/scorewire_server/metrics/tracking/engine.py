@@ -32,7 +32,7 @@ class Engine:
     """The caller keeps each run's batches in order, and closes every sequence before `check_coverage`."""
 
     def __init__(self, protocol: Protocol, settings: Settings) -> None:
-        self.protocol, self.settings = protocol, settings
+        self.protocol, self._settings = protocol, settings
         self.runs: dict[str, dict[str, dict[int, Run]]] = {}
         """By tracker, sequence and number."""
         self.changed: dict[str, set[str]] = defaultdict(set)
@@ -54,7 +54,7 @@ class Engine:
     ) -> None:
         run = self.runs.get(info.tracker, {}).get(info.sequence, {}).get(info.number)
         if run is None:
-            only_first = self.settings.first_run or (info.kind == "TRE" and not self.protocol.takes_robustness_runs)
+            only_first = self._settings.first_run or (info.kind == "TRE" and not self.protocol.takes_robustness_runs)
             self._check_kind(info, only_first)
             if only_first and info.number:
                 self.ignored_frames[info.tracker] += len(predicted)
@@ -82,11 +82,11 @@ class Engine:
         for tracker in self.evaluations:
             by_sequence = self.runs.setdefault(tracker, {})
             missing = [sequence for sequence in sequences if sequence.name not in by_sequence]
-            if missing and not (self.settings.allow_incomplete and all(sequence.rows for sequence in missing)):
+            if missing and not (self._settings.allow_incomplete and all(sequence.rows for sequence in missing)):
                 names = ", ".join(sequence.name for sequence in missing[:_NAMES_SHOWN])
                 more = f" and {len(missing) - _NAMES_SHOWN} more" if len(missing) > _NAMES_SHOWN else ""
                 advice = "choose a subset with `sequences`, or score them as failures with `allow_incomplete=True`"
-                if self.settings.is_sealed:
+                if self._settings.is_sealed:
                     advice = "a sealed data set is scored whole"
                 raise InvalidInput(f"{tracker} has no result for {names}{more}; {advice}")
             for sequence in missing:
@@ -120,14 +120,14 @@ class Engine:
             )
         kind = "OPE" if only_first else info.kind
         advice = "take the one-pass run of TRE results with `first_run=True`"
-        if self.settings.is_sealed and kind != "OPE":
+        if self._settings.is_sealed and kind != "OPE":
             raise InvalidInput(f"{info} is {kind}, but a sealed data set takes only one-pass results; {advice}")
         if (known := self.evaluations.setdefault(info.tracker, kind)) != kind:
             raise InvalidInput(f"{info} is {kind} but its other results are {known}; score them apart, or {advice}")
 
     def _open(self, info: RunInfo, sequence: Truth) -> Run:
         sequence.check_fits(self.protocol)
-        run = Run(info, self._scorer, sequence, self.settings.keep_frames)
+        run = Run(info, self._scorer, sequence, self._settings.keep_frames)
         if sequence.is_tiger1 and sequence.rows in (TIGER1_ROWS, _TIGER1_TRIMMED):
             self._tiger1_boxes[run] = np.zeros((0, 4))
         elif sequence.rows:
@@ -141,7 +141,7 @@ class Engine:
         if run.start >= sequence.rows:
             raise InvalidInput(f"{info} starts {run.start} rows into a truth of {sequence.rows}")
         if run.start not in (0, usual_start) and (info.kind == "OPE" or not info.number):
-            if self.settings.is_sealed:
+            if self._settings.is_sealed:
                 raise InvalidInput(f"{info} starts {run.start} rows late, but a sealed data set is scored whole")
             run.count("late_start", run.start)
 
@@ -188,8 +188,8 @@ class Engine:
         else:
             truth, absent = sequence.frames(run.start + received)
             has_no_target = np.isnan(truth).any(axis=1) | (truth[:, 2:] <= 0).any(axis=1)
-            is_harmless = received and not self.settings.is_sealed and has_no_target.all()
-            if not (is_harmless or self.settings.allow_incomplete):
+            is_harmless = received and not self._settings.is_sealed and has_no_target.all()
+            if not (is_harmless or self._settings.allow_incomplete):
                 raise InvalidInput(mismatch)
             run.count("result_padded" if is_harmless else "result_short", len(truth))
             before_filling(len(truth))
