@@ -73,6 +73,15 @@ def assert_is_client_only(venv, server):
     assert venv.worked_map(SCOREWIRE_SERVER=server.address) == pytest.approx(WORKED_MAP)
 
 
+def assert_library_works(venv, server):
+    used = venv.run("python", Path(__file__).with_name("use_client.py"), SCOREWIRE_SERVER=server.address)
+    figures = json.loads(used.stdout)
+    assert figures.pop("child_statuses") == [0] * 20
+    maps = dict.fromkeys(("after_fork", "unpickled"), WORKED_MAP)
+    assert figures == pytest.approx({**maps, "running_overlap": 1, "final_overlap": 0.75})
+    assert (venv.folder / "plots/success.png").read_bytes().startswith(b"\x89PNG")
+
+
 def test_a_wheel_runs_the_demo(folder):
     venv = Venv(folder)
     venv.run("pip", "wheel", "--no-deps", ROOT)
@@ -108,11 +117,11 @@ def test_the_client_alone_works_with_a_server(age, folder, server):
     files = ("--truth", "truth.txt", "--results", "ours.txt")
     assert "0.75" in venv.run("scorewire", "tracking", *files, SCOREWIRE_SERVER=server.address).stdout
 
-    used = venv.run("python", Path(__file__).with_name("use_client.py"), SCOREWIRE_SERVER=server.address)
-    maps = dict.fromkeys(("in_child", "after_fork", "unpickled"), WORKED_MAP)
-    expected = {**maps, "running_overlap": 1, "final_overlap": 0.75, "child_status": 0}
-    assert json.loads(used.stdout) == pytest.approx(expected)
-    assert (folder / "plots/success.png").read_bytes().startswith(b"\x89PNG")
+    assert_library_works(venv, server)
+    if python_39:
+        venv.install("--upgrade", "--upgrade-strategy", "eager", ROOT / "client")
+        assert venv.versions()["grpcio"].startswith("1.66.")
+        assert_library_works(venv, server)
 
 
 def test_the_lowest_declared_versions_work(folder):

@@ -5,16 +5,10 @@ from __future__ import annotations
 import itertools
 import os
 import re
-import sys
 import time
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
-
-if sys.version_info < (3, 10):
-    # grpcio survives a fork by itself from 1.81, which Python 3.9 cannot have. It reads these when it is imported.
-    os.environ.setdefault("GRPC_ENABLE_FORK_SUPPORT", "1")
-    os.environ.setdefault("GRPC_POLL_STRATEGY", "poll")
 
 import grpc
 
@@ -22,9 +16,6 @@ from scorewire import errors
 from scorewire.codec import addresses
 from scorewire.codec.services import METHODS
 from scorewire.transport import forks
-
-RpcError = grpc.RpcError
-"""Other modules take it from here, so that gRPC is not imported before its settings are made."""
 
 _AVOIDED_SECONDS = 2
 _OPTIONS = (

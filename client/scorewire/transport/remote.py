@@ -10,12 +10,14 @@ import threading
 import time
 from typing import Any, Callable
 
+import grpc
+
 from scorewire import errors
 from scorewire.codec import chunks
 from scorewire.codec.services import METHODS
 from scorewire.transport import newer_fields
 from scorewire.transport.base import Control, Stream, T, Transport
-from scorewire.transport.channels import Endpoint, Link, Links, RpcError
+from scorewire.transport.channels import Endpoint, Link, Links
 from scorewire.transport.forks import traffic
 from scorewire.v1 import evaluation_pb2
 
@@ -69,7 +71,7 @@ class Remote(Transport):
                 response = call(data, **settings)
             else:  # a little slower, but the main thread can fork meanwhile
                 response = link.watched(call.future(data, **settings)).result()
-        except RpcError as failure:
+        except grpc.RpcError as failure:
             raise self._error(link, failure, control) from None
         _answered.add(self._endpoint.address)
         return response
@@ -184,7 +186,7 @@ class _RemoteStream:
             answer = self._next_answer()
             if last:
                 next(self._call, None)  # wait for the status, or closing would count as cancelling
-        except RpcError as failure:
+        except grpc.RpcError as failure:
             raise self._remote._error(self._link, failure, self._control) from None
         _answered.add(self._remote._endpoint.address)
         return answer
