@@ -1,5 +1,5 @@
-# Any Debian image will do whose python3 is 3.11, the version that constraints.txt is for, and has venv.
-ARG BASE_IMAGE=python:3.11-slim-bookworm
+# Any Debian image will do whose python3 is 3.14, the version that constraints.txt is for, and has venv.
+ARG BASE_IMAGE=python:3.14-slim-trixie
 
 FROM ${BASE_IMAGE} AS build
 # Extras of pyproject.toml, such as "dask".

@@ -1,4 +1,4 @@
-PYTHON ?= python3
+PYTHON ?= python$(shell cat .python-version)
 BIN := .venv/bin
 
 .PHONY: demo test test-installs lint stubs docs bench
@@ -30,7 +30,7 @@ bench: .venv/installed-bench
 	$(BIN)/python -m benchmarks
 
 $(BIN)/pip:
-	@$(PYTHON) -c 'import sys; sys.version_info >= (3, 11) or sys.exit("Python 3.11+ is needed: make PYTHON=python3.11")'
+	@command -v $(PYTHON) > /dev/null || { echo "$(PYTHON) is needed; give its path as make PYTHON=PATH" >&2; exit 1; }
 	$(PYTHON) -m venv .venv
 
 # pip does not compile an editable install, and without bytecode every start is slower.

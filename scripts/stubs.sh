@@ -3,11 +3,11 @@
 set -euo pipefail
 cd "$(dirname "$0")/.."
 
-# Stubs from this release run on protobuf 3.20 to 7; newer ones need the newest protobuf. Its wheels end at Python 3.12.
-generator=.tools/stubs
+release=1.86.1
+generator=.tools/stubs-$release
 if [ ! -e "$generator/ready" ]; then
   "${PYTHON:-python3}" -m venv "$generator"
-  "$generator/bin/pip" install -q grpcio-tools==1.62.3
+  "$generator/bin/pip" install -q "grpcio-tools==$release"
   touch "$generator/ready"
 fi
 

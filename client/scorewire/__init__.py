@@ -1,7 +1,5 @@
 """Exact, fast evaluation of rankings and of tracking. Start with `connect`."""
 
-from __future__ import annotations
-
 import importlib
 from typing import TYPE_CHECKING, Any
 

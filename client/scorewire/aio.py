@@ -1,13 +1,11 @@
 """The library for asyncio. Each method takes its signature and its docstring from that of the ordinary client."""
 
-from __future__ import annotations
-
 import asyncio
 import functools
-from collections.abc import AsyncIterator, Coroutine
+from collections.abc import AsyncIterator, Callable, Coroutine
 from concurrent.futures import Future
 from contextlib import AbstractAsyncContextManager, asynccontextmanager
-from typing import TYPE_CHECKING, Any, Callable, TypeVar
+from typing import Any, Concatenate
 
 from scorewire.client import Client, Datasets, connect
 from scorewire.mot.stream import MotStream
@@ -15,19 +13,15 @@ from scorewire.runs import Runs
 from scorewire.tokens import Tokens
 from scorewire.tracking.stream import TrackingStream
 
-if TYPE_CHECKING:
-    from typing_extensions import Concatenate, ParamSpec
-
-    P = ParamSpec("P")
-R = TypeVar("R")
-
 
 class _Wrapper:
     def __init__(self, wrapped: Any) -> None:
         self._wrapped = wrapped
 
 
-def _in_thread(method: Callable[Concatenate[Any, P], R]) -> Callable[Concatenate[Any, P], Coroutine[Any, Any, R]]:
+def _in_thread[**P, R](
+    method: Callable[Concatenate[Any, P], R],
+) -> Callable[Concatenate[Any, P], Coroutine[Any, Any, R]]:
     @functools.wraps(method)
     async def call(self: _Wrapper, /, *arguments: P.args, **keywords: P.kwargs) -> R:
         return await asyncio.to_thread(method, self._wrapped, *arguments, **keywords)
@@ -35,7 +29,7 @@ def _in_thread(method: Callable[Concatenate[Any, P], R]) -> Callable[Concatenate
     return call
 
 
-def _cancellable(
+def _cancellable[**P, R](
     method: Callable[Concatenate[Any, P], R], submit: Callable[..., Future[R]]
 ) -> Callable[Concatenate[Any, P], Coroutine[Any, Any, R]]:
     @functools.wraps(method)
@@ -50,7 +44,7 @@ def _cancellable(
     return call
 
 
-def _opening(
+def _opening[**P, R](
     method: Callable[Concatenate[Any, P], Any], wrapper: Callable[[Any], R]
 ) -> Callable[Concatenate[Any, P], AbstractAsyncContextManager[R]]:
     @asynccontextmanager
@@ -140,7 +134,7 @@ class AsyncClient(_Wrapper):
         await self.close()
 
 
-def _with_arguments_of(original: Callable[P, Any]) -> Callable[[Callable[..., R]], Callable[P, R]]:
+def _with_arguments_of[**P, R](original: Callable[P, Any]) -> Callable[[Callable[..., R]], Callable[P, R]]:
     return functools.wraps(original, assigned=())
 
 

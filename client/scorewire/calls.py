@@ -1,16 +1,14 @@
 """Makes calls on a transport, with their timeouts and retries, in the foreground or the background."""
 
-from __future__ import annotations
-
 import contextlib
 import logging
 import threading
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from concurrent.futures import Future, InvalidStateError
-from typing import Any, Callable
+from typing import Any
 
 from scorewire.results import received
-from scorewire.transport.base import Control, Progress, T, Transport
+from scorewire.transport.base import Control, Progress, Transport
 from scorewire.v1.evaluation_pb2 import GetInfoRequest
 
 
@@ -37,7 +35,7 @@ class Calls:
         """`requests` is called again for each try."""
         return self.transport.retrying(lambda: self.transport.upload(method, requests(), control), control)
 
-    def submit(self, work: Callable[[], T], control: Control, records: str) -> Future[T]:
+    def submit[T](self, work: Callable[[], T], control: Control, records: str) -> Future[T]:
         """The future stays pending until the work ends, so that cancelling it can stop work that has begun.
 
         `records` names the run that the work records, if any. That may never be collected, so a failure is logged too.

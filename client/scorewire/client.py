@@ -1,10 +1,8 @@
 """The library's entry point. Embedded and remote clients send the same messages to the same service."""
 
-from __future__ import annotations
-
 import os
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import Unpack
 
 from scorewire import kinds, values
 from scorewire.calls import Calls
@@ -20,9 +18,6 @@ from scorewire.tracking.calls import TrackingCalls, TrackingDatasets
 from scorewire.transport.base import Transport
 from scorewire.v1 import evaluation_pb2 as pb
 from scorewire.views import Named, View
-
-if TYPE_CHECKING:
-    from typing_extensions import Unpack
 
 
 @checked()

@@ -1,12 +1,10 @@
 """Stored data sets: what is the same for every kind."""
 
-from __future__ import annotations
-
 import builtins
 import itertools
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from datetime import datetime
-from typing import Any, Callable, TypedDict
+from typing import Any, TypedDict
 
 from scorewire import values
 from scorewire.calls import Calls, Connected

@@ -1,7 +1,5 @@
 """`scorewire demo`."""
 
-from __future__ import annotations
-
 import os
 from typing import TYPE_CHECKING, Any
 

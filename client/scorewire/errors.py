@@ -4,8 +4,6 @@ A message names an option in backticks, as Python spells it: `top_k`, `replace=T
 turns those into its flags.
 """
 
-from __future__ import annotations
-
 import importlib
 import sys
 import warnings

@@ -8,8 +8,6 @@ A kind NAME is the package `scorewire.NAME`, with these modules:
     command  `command`, and for `dataset add` its `DATASET_OPTIONS`, `claims_dataset` and `add_dataset`
 """
 
-from __future__ import annotations
-
 import importlib
 from typing import Any
 

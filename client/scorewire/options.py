@@ -1,17 +1,13 @@
 """The keyword options that every kind of evaluation takes, and the check on the names of all options."""
 
-from __future__ import annotations
-
 import functools
 import os
-from collections.abc import Mapping, Sequence
-from typing import Any, Callable, TypedDict, TypeVar, cast
+from collections.abc import Callable, Mapping, Sequence
+from typing import Any, TypedDict, cast
 
 from scorewire import values
 from scorewire.errors import InputError, nearest
 from scorewire.v1 import common_pb2
-
-_Function = TypeVar("_Function", bound=Callable[..., Any])
 
 
 class ResamplingOptions(TypedDict, total=False):
@@ -46,13 +42,13 @@ class SharedOptions(ResamplingOptions, total=False):
     """Seconds for the whole call, retries included."""
 
 
-def checked(declared: Any = None) -> Callable[[_Function], _Function]:
+def checked[Function: Callable[..., Any]](declared: Any = None) -> Callable[[Function], Function]:
     """Refuse a keyword that is neither a parameter of the function nor a key of the TypedDict `declared`."""
 
-    def decorate(function: _Function) -> _Function:
+    def decorate(function: Function) -> Function:
         code = function.__code__
         parameters = code.co_varnames[: code.co_argcount + code.co_kwonlyargcount]
-        known = {*parameters, *(declared.__annotations__ if declared else ())} - {"self"}
+        known = {*parameters, *(declared.__optional_keys__ | declared.__required_keys__ if declared else ())} - {"self"}
 
         @functools.wraps(function)
         def with_check(*arguments: Any, **keywords: Any) -> Any:
@@ -60,7 +56,7 @@ def checked(declared: Any = None) -> Callable[[_Function], _Function]:
                 raise InputError(f"{function.__name__} has no option {name!r}{nearest(name, known)}")
             return function(*arguments, **keywords)
 
-        return cast(_Function, with_check)
+        return cast(Function, with_check)
 
     return decorate
 

@@ -1,12 +1,10 @@
 """The client's method for plots."""
 
-from __future__ import annotations
-
 import base64
 import os
 from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Literal, TypedDict
+from typing import Any, Literal, TypedDict, Unpack
 
 from scorewire import kinds, values
 from scorewire import results as forms
@@ -18,9 +16,6 @@ from scorewire.options import checked
 from scorewire.results import Result, Results, RunDetails, StoredRun
 from scorewire.v1 import plots_pb2, store_pb2
 from scorewire.views import View
-
-if TYPE_CHECKING:
-    from typing_extensions import Unpack
 
 _SEQUENCES_A_CALL = 10  # keeps each call well within the server's limits
 _STEPS, _BY_TAG = plots_pb2.PLOT_KIND_STEPS, plots_pb2.PLOT_KIND_BY_TAG
@@ -162,7 +157,7 @@ class PlotCalls(Connected):
         self, items: Sequence[tuple[str | None, forms.Scored]], blank: plots_pb2.PlotRequest
     ) -> Iterator[plots_pb2.PlotRequest]:
         asked, sequences = list(blank.kinds) or [_BY_TAG] * bool(blank.against), list(blank.sequences)
-        named = list(zip(_names(items), (item for _, item in items)))
+        named = list(zip(_names(items), (item for _, item in items), strict=True))
         if _BY_TAG in asked:  # apart, since a run must count once, and not also as its result
             request = _copy(blank, kinds=[_BY_TAG], sequences=[])
             for name, item in named:
@@ -237,7 +232,7 @@ def _pair(name: str, given: Any) -> tuple[float | None, float | None]:
         first, second = (
             (None, None) if given is None else (None if each is None else float(each) for each in values.listed(given))
         )
-    except (TypeError, ValueError):
+    except TypeError, ValueError:
         raise InputError(f"`{name}` must be a pair of numbers, not {given!r}") from None
     return first, second
 
@@ -256,7 +251,7 @@ def _names(items: Sequence[tuple[str | None, forms.Scored]]) -> list[str | None]
     runs = [None if isinstance(item, Result) else _run_of(item) for _, item in items]
     several_authors = len({run.author for run in runs if run}) > 1
     own = [None if run is None else f"{run.author}/" * several_authors + run.name for run in runs]
-    return [name if key is None else values.text("a name", key) for (key, _), name in zip(items, own)]
+    return [name if key is None else values.text("a name", key) for (key, _), name in zip(items, own, strict=True)]
 
 
 def _add_result(request: plots_pb2.PlotRequest, name: str | None, result: Result) -> None:

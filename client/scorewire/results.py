@@ -1,17 +1,11 @@
 """What the results of every kind have in common, and the forms in which several are passed together."""
 
-from __future__ import annotations
-
-from collections.abc import Iterable, Mapping
-from typing import TYPE_CHECKING, Any, Callable, TypeVar, Union
+from collections.abc import Callable, Iterable, Mapping
+from typing import Any, Self
 
 from scorewire import errors, kinds, values
+from scorewire.tabular.table import Table
 from scorewire.views import Floats, Named, View, view
-
-if TYPE_CHECKING:
-    from scorewire.tabular.table import Table
-
-_Result = TypeVar("_Result", bound="Result")
 
 
 class Identity(View):
@@ -127,7 +121,7 @@ class Result(View):
         """Return the table that the command line prints first. `table().to_pandas()` gives a DataFrame."""
         return kinds.module(kinds.of(self.message) or "", "tables").table(self)
 
-    def renamed(self: _Result, name: str) -> _Result:
+    def renamed(self, name: str) -> Self:
         """Return a copy whose method or tracker has this name. Several trackers become NAME/TRACKER."""
         message = type(self.message)()
         message.CopyFrom(self.message)
@@ -197,8 +191,8 @@ class RunDetails(View, message="GetRunResponse"):
         return self.result._repr_html_()
 
 
-Scored = Union[Result, RunDetails, StoredRun]
-Results = Union[Scored, Iterable[Scored], Mapping[str, Scored]]
+type Scored = Result | RunDetails | StoredRun
+type Results = Scored | Iterable[Scored] | Mapping[str, Scored]
 """What `plot`, `compare` and the tables take: a result or a stored run, a list of them, or a dict of them by name."""
 
 

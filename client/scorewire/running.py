@@ -1,13 +1,11 @@
 """A stream's running scores. The server sends only the sequences that changed, and they are joined when asked for."""
 
-from __future__ import annotations
-
 import copy
 from collections import defaultdict
-from functools import cache
-from typing import Any, Callable
+from collections.abc import Callable
+from functools import cache, cached_property
+from typing import Any
 
-from scorewire.cached import cached_property
 from scorewire.views import Named, View, view
 
 

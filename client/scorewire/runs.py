@@ -1,7 +1,5 @@
 """Recorded runs: `client.runs`."""
 
-from __future__ import annotations
-
 import builtins
 
 from scorewire import results, values

@@ -1,13 +1,11 @@
 """What the streams of every kind share: buffering, running scores, the commit, and being abandoned."""
 
-from __future__ import annotations
-
 import os
 import threading
 import time
 import weakref
 from collections.abc import Iterator
-from typing import Any, Generic, TypeVar
+from typing import Any, Self
 
 from scorewire.errors import CancelledError, InputError, warn
 from scorewire.results import Result, received
@@ -15,26 +13,23 @@ from scorewire.running import RunningScores
 from scorewire.transport.replay import ReplayingStream
 from scorewire.views import view
 
-_Result = TypeVar("_Result", bound=Result)
-_Self = TypeVar("_Self", bound="BufferedStream[Any]")
-
 _BUFFERED_SECONDS = 2  # so that a slow tracker's stream is not idle, and its errors show soon
 
 
-class BufferedStream(Generic[_Result]):
+class BufferedStream[KindResult: Result]:
     """A kind adds the methods that take data. They hold `_lock`, and tell `_count` how much they have buffered."""
 
     def __init__(self, link: ReplayingStream, opening: Any, buffered_rows: int, running: RunningScores) -> None:
         self._link, self._request_type, self._buffered_rows = link, type(opening), buffered_rows
         self._lock = threading.Lock()
         self._rows, self._flushed = 0, time.monotonic()
-        self._result: _Result | None = None
+        self._result: KindResult | None = None
         self._running, opening.options.running_changes = running, True
         link.send([opening])
         self._opened = self.current()  # a wrong option or address shows now, not after the tracker has run
         self._abandon = weakref.finalize(self, _warn_unrecorded, opening.options.record.run, os.getpid())
 
-    def current(self) -> _Result:
+    def current(self) -> KindResult:
         """Return the scores of the frames so far. Only the sequences that have changed are scored again."""
         with self._lock:
             if self._result is not None:
@@ -42,7 +37,7 @@ class BufferedStream(Generic[_Result]):
             self._flush()
             return self._running.result(self._link.ask(self._request_type(running={}), last=False).running)
 
-    def finish(self) -> _Result:
+    def finish(self) -> KindResult:
         """Commit the stream, and return its final scores."""
         with self._lock:
             if self._result is None:
@@ -61,7 +56,7 @@ class BufferedStream(Generic[_Result]):
         self._link.close(CancelledError("the stream was closed before it was finished, so it has no result"))
         self._abandon()
 
-    def __enter__(self: _Self) -> _Self:
+    def __enter__(self) -> Self:
         return self
 
     def __exit__(self, error_type: object, *_: object) -> None:

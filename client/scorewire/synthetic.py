@@ -1,7 +1,5 @@
 """Seeded, generated inputs for the demo, the examples and the benchmarks."""
 
-from __future__ import annotations
-
 from typing import Any
 
 import numpy as np

@@ -1,7 +1,5 @@
 """Access tokens: `client.tokens`."""
 
-from __future__ import annotations
-
 import builtins
 from typing import Literal
 

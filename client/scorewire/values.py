@@ -1,7 +1,5 @@
 """Whatever users pass, as NumPy arrays and plain numbers."""
 
-from __future__ import annotations
-
 import operator
 from typing import Any
 

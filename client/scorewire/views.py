@@ -1,9 +1,7 @@
 """Messages as Python objects. A class declares the fields of its message in protos/, and a test holds the two equal."""
 
-from __future__ import annotations
-
 import json
-from typing import TYPE_CHECKING, Any, SupportsIndex, TypeVar, overload
+from typing import TYPE_CHECKING, Any, SupportsIndex, overload
 
 import numpy as np
 from numpy.typing import NDArray
@@ -15,7 +13,6 @@ Floats = NDArray[np.float64]
 Integers = NDArray[np.int64]
 Flags = NDArray[np.bool_]
 
-_Item = TypeVar("_Item")
 _CLASSES: dict[str, type[View]] = {}
 
 
@@ -66,12 +63,11 @@ class View:
 
     def to_dict(self) -> dict[str, Any]:
         """Return protobuf's JSON mapping of the message, with the proto field names and with zeros."""
-        from google.protobuf import __version__, json_format
+        from google.protobuf import json_format
 
-        zeros = (
-            "including_default_value_fields" if __version__.startswith("4.") else "always_print_fields_with_no_presence"
+        fields = json_format.MessageToDict(
+            self.message, preserving_proto_field_name=True, always_print_fields_with_no_presence=True
         )
-        fields = json_format.MessageToDict(self.message, preserving_proto_field_name=True, **{zeros: True})  # type: ignore[arg-type]
         _sort_maps(fields, self.message.DESCRIPTOR)
         return fields
 
@@ -103,14 +99,14 @@ class View:
         return np.array(value, types.get(field.type, np.int64))
 
 
-class Named(list[_Item]):
+class Named[Item](list[Item]):
     """A list whose items can also be had by name, as in `result.trackers["KCF"]`."""
 
     @overload
-    def __getitem__(self, key: SupportsIndex | str) -> _Item: ...
+    def __getitem__(self, key: SupportsIndex | str) -> Item: ...
 
     @overload
-    def __getitem__(self, key: slice) -> list[_Item]: ...
+    def __getitem__(self, key: slice) -> list[Item]: ...
 
     def __getitem__(self, key: Any) -> Any:
         if not isinstance(key, str):

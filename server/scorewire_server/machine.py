@@ -27,7 +27,7 @@ def _limits(controller: str, *names: str) -> list[list[int]]:
 
 
 def cores() -> int:
-    allowed = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+    allowed = os.process_cpu_count() or 1
     quotas = _limits("", "cpu.max") + _limits("cpu", "cpu.cfs_quota_us", "cpu.cfs_period_us")
     return min([allowed, *(math.ceil(quota / period) for quota, period in quotas)])
 

@@ -29,6 +29,12 @@ def test_every_public_name_has_a_docstring():
     assert len(members) > 40 and [each for each in (*PUBLIC, *members) if not each.__doc__] == []
 
 
+def test_signatures_can_be_read_as_a_notebook_or_a_mock_reads_them():
+    members = [member for each in PUBLIC if inspect.isclass(each) for member in REFERENCE["methods"](each).values()]
+    signatures = [inspect.signature(each) for each in (*PUBLIC, *members) if inspect.isfunction(each)]
+    assert len(signatures) > 40 and all(each.return_annotation is not each.empty for each in signatures)
+
+
 def test_the_docstrings_examples_give_what_they_print(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     owners = [base for each in PUBLIC for base in getattr(each, "__mro__", [each])]
@@ -48,7 +54,7 @@ def test_result_classes_declare_exactly_their_messages_fields():
     ]
     for message in waiting:  # it grows
         bases = views._CLASSES[message.name].__mro__
-        declared = {name for base in bases for name in vars(base).get("__annotations__", {}) if name[0] != "_"}
+        declared = {name for base in bases for name in inspect.get_annotations(base) if name[0] != "_"}
         fields = set(message.fields_by_name) - set(kinds.NAMES if message.name == "GetRunResponse" else ())
         # A result of one tracker has that tracker's fields too.
         lent = set(message.fields_by_name["trackers"].message_type.fields_by_name) if "trackers" in fields else set()

@@ -51,13 +51,17 @@ def folder(tmp_path):
     shutil.rmtree(tmp_path / "venv", ignore_errors=True)  # pytest would keep gigabytes
 
 
-def find_python_39():
-    if not shutil.which("python3.9"):
-        return None
-    command = ["python3.9", "-c", "import ensurepip, sys; print(sys.executable)"]
+def newest_python():
+    """The client needs no h5py, and so installs on a Python that is newer than the full install's."""
+    command = ["python3.15", "-c", "import sys; print(sys.executable)"]
     # A pyenv shim runs only a version that is selected.
-    found = subprocess.run(command, capture_output=True, text=True, env={**os.environ, "PYENV_VERSION": "3.9"})
-    return found.stdout.strip() or None
+    return subprocess.check_output(command, text=True, env={**os.environ, "PYENV_VERSION": "3.15"}).strip()
+
+
+def lowest_versions(folder, *extras):
+    project = tomllib.loads((folder / "pyproject.toml").read_text())["project"]
+    declared = [*project["dependencies"], *(each for name in extras for each in project["optional-dependencies"][name])]
+    return [each.replace(">=", "==") for each in declared]
 
 
 def assert_demo_runs(venv):
@@ -99,16 +103,10 @@ def test_a_git_url_scores_and_serves_pages(folder):
 
 @pytest.mark.parametrize("age", ["oldest", "newest"])
 def test_the_client_alone_works_with_a_server(age, folder, server):
-    python_39 = age == "oldest" and find_python_39()
-    pins = {"protobuf": "4.25."} if age == "oldest" else {}
-    if python_39:
-        pins |= {"grpcio": "1.62.", "numpy": "1.22."}  # these have no wheels for a new Python
-    venv = Venv(folder, python_39 or sys.executable)
-    venv.install(ROOT / "client", *(f"{name}=={series}*" for name, series in pins.items()))
-    versions = venv.versions()
-    incidental = {"pip", "setuptools", "typing-extensions"}  # the last is grpcio's
-    assert set(versions) - incidental == {"scorewire", "grpcio", "protobuf", "numpy", "click"}
-    assert all(versions[name].startswith(series) for name, series in pins.items())
+    venv = Venv(folder, sys.executable if age == "oldest" else newest_python())
+    venv.install(ROOT / "client", *lowest_versions(ROOT / "client") * (age == "oldest"))
+    incidental = {"pip", "typing-extensions"}  # the last is grpcio's
+    assert set(venv.versions()) - incidental == {"scorewire", "grpcio", "protobuf", "numpy", "click"}
 
     assert_is_client_only(venv, server)
     assert f"{WORKED_MAP:.4f}" in venv.retrieval(SCOREWIRE_SERVER=server.address).stdout
@@ -118,20 +116,12 @@ def test_the_client_alone_works_with_a_server(age, folder, server):
     assert "0.75" in venv.run("scorewire", "tracking", *files, SCOREWIRE_SERVER=server.address).stdout
 
     assert_library_works(venv, server)
-    if python_39:
-        venv.install("--upgrade", "--upgrade-strategy", "eager", ROOT / "client")
-        assert venv.versions()["grpcio"].startswith("1.66.")
-        assert_library_works(venv, server)
 
 
 def test_the_lowest_declared_versions_work(folder):
     """Runs the tests that are marked `lowest`, with every dependency at the release that pyproject.toml names."""
-    project = tomllib.loads((ROOT / "pyproject.toml").read_text())["project"]
-    declared = project["dependencies"] + project["optional-dependencies"]["dask"]
     venv = Venv(folder)
-    venv.install(
-        ROOT, "pytest", "pytest-timeout", "pytest-xdist", "pandas", *(each.replace(">=", "==") for each in declared)
-    )
+    venv.install(ROOT, "pytest", "pytest-timeout", "pytest-xdist", "pandas", *lowest_versions(ROOT, "dask"))
     options = ["-n", "auto", "-m", "lowest", "-p", "no:cacheprovider", "--rootdir", ROOT]
     assert " passed" in venv.run("python", "-m", "pytest", *options, ROOT / "tests").stdout
     assert_demo_runs(venv)

@@ -1,4 +1,4 @@
-"""Real work for a client-only install, on Python 3.9+. Prints its figures as JSON."""
+"""Real work for a client-only install. Prints its figures as JSON."""
 
 import json
 import multiprocessing

@@ -59,7 +59,6 @@ SAVERS = {
     "safetensors of bfloat16": save_bfloat16_safetensors,
     "torch": save_torch,
     "torch of bfloat16": lambda path, values: save_torch(path, values, "bfloat16"),
-    "old torch": lambda path, values: save_torch(path, values, _use_new_zipfile_serialization=False),
     "parquet": lambda path, values: pq.write_table(pa.table({f"b{at}": one for at, one in enumerate(values.T)}), path),
     "parquet of lists": lambda path, values: pq.write_table(pa.table({"a": values.tolist()}), path, row_group_size=4),
     "json": lambda path, values: path.write_text(json.dumps({"a": values.tolist()})),
@@ -144,6 +143,12 @@ def test_a_table_with_typed_columns(tmp_path, suffix):
     assert "column 5 (loss)" in files.notes[-1]
     with pytest.raises(InputError, match="row 2: column 5 is 'None'"):
         read_array(f"{path}:loss")
+
+
+def test_the_first_format_of_torch_is_refused_by_name(tmp_path):
+    save_torch(tmp_path / "out.txt", VALUES, _use_new_zipfile_serialization=False)
+    with pytest.raises(InputError, match=r"PyTorch before 1\.6.*save it again"):
+        read_array(tmp_path / "out.txt")
 
 
 @pytest.mark.parametrize("version", ["1.13.1", "2.5.1+cu121", "2.9.1"])

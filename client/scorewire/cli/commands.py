@@ -1,7 +1,5 @@
 """Commands that are imported when they are named, and that take no option twice by mistake."""
 
-from __future__ import annotations
-
 import importlib
 from collections import Counter
 

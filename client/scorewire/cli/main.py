@@ -1,7 +1,5 @@
 """The `scorewire` command: its subcommands, and how it ends."""
 
-from __future__ import annotations
-
 import atexit
 import gc
 import os

@@ -1,11 +1,9 @@
 """Groups of options that several commands share. Each group reaches its command as one value."""
 
-from __future__ import annotations
-
 import functools
 import os
-from collections.abc import Sequence
-from typing import TYPE_CHECKING, Any, Callable
+from collections.abc import Callable, Sequence
+from typing import TYPE_CHECKING, Any
 
 import click
 

@@ -1,13 +1,11 @@
 """What commands show: results on standard output; notes, progress and the paths of plots on standard error."""
 
-from __future__ import annotations
-
 import re
 import sys
 import time
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
-from typing import TYPE_CHECKING, Any, Callable
+from typing import TYPE_CHECKING, Any
 
 import click
 
@@ -60,7 +58,7 @@ class Output:
                 known = tables[0].column_names()
                 raise InputError(f"there is no column {name!r}{nearest(name, known)}. The table has {', '.join(known)}")
         own = [[name for name in self._columns if table.find(name) is not None] for table in tables]
-        return [table.select(*names) if names else table for table, names in zip(tables, own)]
+        return [table.select(*names) if names else table for table, names in zip(tables, own, strict=True)]
 
 
 table_options = options.group("output", Output, *options.TABLE_OPTIONS)

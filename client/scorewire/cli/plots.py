@@ -1,7 +1,5 @@
 """The options and the output of commands that draw."""
 
-from __future__ import annotations
-
 import os
 from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any

@@ -1,7 +1,5 @@
 """`scorewire serve`, `init`, `backup` and `info`."""
 
-from __future__ import annotations
-
 import os
 from collections.abc import Sequence
 from pathlib import Path

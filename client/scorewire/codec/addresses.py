@@ -1,7 +1,5 @@
 """Whether a gRPC address stays on this machine, which decides on both sides whether TLS is needed."""
 
-from __future__ import annotations
-
 import ipaddress
 import re
 

@@ -1,7 +1,5 @@
 """The array messages. A declared shape is checked against the bytes before an array is made of them."""
 
-from __future__ import annotations
-
 from typing import Any
 
 import numpy as np

@@ -1,13 +1,11 @@
 """Codes and multi-hot labels as packed rows: bit 0 is the highest bit of a row's first byte, and padding is 0."""
 
-from __future__ import annotations
-
 import itertools
 import math
 import threading
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from concurrent.futures import Future
-from typing import Any, Callable
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray

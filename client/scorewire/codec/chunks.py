@@ -1,7 +1,5 @@
 """A message that is too large for gRPC's default limit, in pieces."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator
 from typing import Any
 

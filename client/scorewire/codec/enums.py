@@ -1,7 +1,5 @@
 """Enum values by the short names that users type: TIES_INDEX is "index"."""
 
-from __future__ import annotations
-
 from functools import cache
 from typing import Any
 

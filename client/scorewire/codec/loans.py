@@ -1,7 +1,5 @@
 """Arrays that a service in its caller's process reads where they lie. A message carries only the key."""
 
-from __future__ import annotations
-
 import os
 import weakref
 from typing import Any

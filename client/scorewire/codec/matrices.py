@@ -1,7 +1,5 @@
 """Rows of real numbers as messages: copied into bytes or, for a service in the same process, lent."""
 
-from __future__ import annotations
-
 from typing import Any
 
 import numpy as np

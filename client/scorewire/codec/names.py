@@ -1,7 +1,5 @@
 """The one rule by which items are matched by name: between files on the client, and with a data set on the server."""
 
-from __future__ import annotations
-
 import os
 from collections.abc import Sequence
 

@@ -1,7 +1,5 @@
 """What a request for plots may ask. The server checks it, and so does the command line before it scores anything."""
 
-from __future__ import annotations
-
 import re
 
 from scorewire.codec import CodecError

@@ -1,7 +1,5 @@
 """How a result shows that a member got it from a sealed data set, and the digits that it then has."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable
 from typing import Any
 

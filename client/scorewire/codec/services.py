@@ -1,7 +1,5 @@
 """The services of the contract, and the message classes of each call."""
 
-from __future__ import annotations
-
 from typing import Any, NamedTuple
 
 from google.protobuf.message_factory import GetMessageClass

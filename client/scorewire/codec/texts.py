@@ -1,7 +1,5 @@
 """Names and ids as messages. They are held as their bytes, each text followed by a zero."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 
 from scorewire.codec import CodecError

@@ -1,7 +1,5 @@
 """The names of the single-target figures for people, which the server's summaries and the client's tables share."""
 
-from __future__ import annotations
-
 from typing import Any
 
 LABELS = {

@@ -1,7 +1,5 @@
 """Boxes with ids as columns: their message, and the faults that the client and the server both refuse."""
 
-from __future__ import annotations
-
 from typing import Any
 
 import numpy as np

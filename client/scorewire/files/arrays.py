@@ -1,11 +1,9 @@
 """One array from a file of any form, and the `file:key` and shard patterns that name it."""
 
-from __future__ import annotations
-
 import os
 import re
 from collections.abc import Sequence
-from typing import Any, Union
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -17,7 +15,7 @@ from scorewire.files.lazy import LazyMatrix, Matrix, stacked, widened
 from scorewire.files.tables import LIST, TypedTable, from_records, read_parquet, read_text_table
 from scorewire.files.text import NUMBER, Table, read_json
 
-Spec = Union[Path, Sequence[Path]]
+type Spec = Path | Sequence[Path]
 
 
 def read_array(spec: Spec) -> NDArray[Any]:
@@ -123,7 +121,7 @@ def join(paths: Sequence[str], arrays: Sequence[Matrix]) -> Matrix:
     if len(arrays) == 1:
         return arrays[0]
     forms = [f"{'names' if one.dtype.kind == 'U' else 'numbers'} in rows of shape {one.shape[1:]}" for one in arrays]
-    for path, form in zip(paths, forms):
+    for path, form in zip(paths, forms, strict=True):
         if form != forms[0]:
             raise InputError(f"{path}: holds {form}, but the shard {paths[0]} holds {forms[0]}")
     if any(isinstance(one, LazyMatrix) for one in arrays):

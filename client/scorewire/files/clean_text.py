@@ -1,7 +1,5 @@
 """Text that is rows of numbers and nothing else, parsed by pyarrow: several times faster, and without the GIL."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from typing import Any
 
@@ -10,12 +8,12 @@ from numpy.typing import NDArray
 
 
 def has_pyarrow() -> bool:
-    """The light client may have none, or one before version 16."""
+    """The light client may have none."""
     try:
-        import pyarrow.csv
+        import pyarrow.csv  # noqa: F401
     except ImportError:
         return False
-    return hasattr(pyarrow.RecordBatch, "to_tensor")
+    return True
 
 
 def parse_numbers(

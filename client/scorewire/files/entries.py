@@ -1,21 +1,19 @@
 """Files and folders, on disk or inside a zip, behind one interface."""
 
-from __future__ import annotations
-
 import io
 import os
 import re
 import stat
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
-from typing import TYPE_CHECKING, BinaryIO, Union
+from typing import TYPE_CHECKING, BinaryIO
 
 from scorewire.errors import InputError, ScorewireError
 
 if TYPE_CHECKING:
     from zipfile import ZipFile, ZipInfo
 
-Path = Union[str, "os.PathLike[str]"]
+type Path = str | os.PathLike[str]
 
 IMAGE_SUFFIXES = (".jpg", ".jpeg", ".png", ".bmp", ".gif", ".tif", ".tiff", ".webp", ".ppm", ".pgm")
 _IMAGE_FOLDERS = {"img", "imgs", "image", "images", "frames", "color", "data_seq", "jpegimages"}

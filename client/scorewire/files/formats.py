@@ -1,12 +1,10 @@
 """Binary files of arrays. Each is known by its first bytes, whatever its name, and read by its own library."""
 
-from __future__ import annotations
-
 import os
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from functools import partial
-from typing import Any, BinaryIO, Callable
+from typing import Any, BinaryIO
 
 import numpy as np
 
@@ -210,6 +208,11 @@ def _open_torch(file: Entry) -> Loaders:
     import pickle
 
     torch = require("torch", "reading a PyTorch file")
+    if file.head(2) != b"PK":
+        raise InputError(
+            f"{file.path}: is damaged, or has the format of PyTorch before 1.6, which cannot be read safely; "
+            "if you trust it, load it with weights_only=False and save it again"
+        )
     if tuple(map(int, re.findall("[0-9]+", torch.__version__)[:2])) < _SAFE_TORCH:
         raise SetupError(
             f"{file.path}: torch {torch.__version__} lets a file run code while it is read; "
@@ -233,7 +236,7 @@ def _open_torch(file: Entry) -> Loaders:
         return {name: plain(one) for name, one in value.items()} if isinstance(value, Mapping) else value
 
     source = file.source()
-    can_map = isinstance(source, str) and file.head(2) == b"PK"
+    can_map = isinstance(source, str)
     try:
         return loaders_of(plain(torch.load(source, weights_only=True, map_location="cpu", mmap=can_map)))
     except pickle.UnpicklingError as error:

@@ -1,7 +1,5 @@
 """Plain text whose lines all have the same number of cells, split with array operations."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator, Sequence
 from typing import Any, NamedTuple
 

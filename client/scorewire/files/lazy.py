@@ -1,9 +1,7 @@
 """A matrix that stays in its file, and is read a band of rows at a time."""
 
-from __future__ import annotations
-
-from collections.abc import Sequence
-from typing import Any, Callable, Union
+from collections.abc import Callable, Sequence
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -57,7 +55,7 @@ class LazyMatrix:
             return widened(np.asarray(self._read(rows, columns)))
 
 
-Matrix = Union[NDArray[Any], LazyMatrix]
+type Matrix = NDArray[Any] | LazyMatrix
 
 
 def mapped(path: str, offset: int, shape: tuple[int, ...], dtype: Any, fortran_order: bool) -> LazyMatrix:
@@ -88,7 +86,7 @@ def stacked(path: str, parts: Sequence[Matrix]) -> LazyMatrix:
     def read(rows: slice, columns: slice) -> NDArray[Any]:
         start, stop, _ = rows.indices(tops[-1])
         blocks = []
-        for part, top, bottom in zip(parts, tops, tops[1:]):
+        for part, top, bottom in zip(parts, tops, tops[1:], strict=False):
             if start < bottom and top < stop:
                 own = slice(max(start, top) - top, min(stop, bottom) - top)
                 blocks.append(part._block(own, columns) if isinstance(part, LazyMatrix) else part[own, columns])

@@ -4,8 +4,6 @@ A matrix is an array in MATLAB's shape, text a str, a struct a dict, and a cell 
 What has no such form (objects, function handles) is None.
 """
 
-from __future__ import annotations
-
 from typing import Any
 
 import numpy as np
@@ -28,10 +26,10 @@ def read_mat(file: Entry, only: str | None = None) -> dict[str, Any]:
                 names = [name for name in root if not name.startswith("#")]
                 return {name: from_hdf5(root[name]) for name in ([only] if only and only in names else names)}
         scipy_io = require("scipy.io", "reading a MATLAB file")
-        variables = scipy_io.loadmat(stream, variable_names=only and [only])
+        variables = scipy_io.loadmat(stream, variable_names=only and [only], spmatrix=False)
         if only and only not in variables:
             stream.seek(0)
-            variables = scipy_io.loadmat(stream)
+            variables = scipy_io.loadmat(stream, spmatrix=False)
         return {name: _from_v5(value) for name, value in variables.items() if not name.startswith("__")}
 
 
@@ -69,7 +67,9 @@ def from_hdf5(node: Any) -> Any:
         fields = {name: from_hdf5(node[name]) for name in node}
         # A struct array keeps each field as references that have no class of their own.
         if fields and all(isinstance(fields[name], list) and "MATLAB_class" not in node[name].attrs for name in node):
-            return _one_or_all([dict(zip(fields, values)) for values in zip(*fields.values())])
+            return _one_or_all(
+                [dict(zip(fields, values, strict=True)) for values in zip(*fields.values(), strict=False)]
+            )
         return fields
     if node.attrs.get("MATLAB_empty"):
         return "" if kind == "char" else np.empty((0, 0))

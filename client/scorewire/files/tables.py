@@ -1,17 +1,15 @@
 """Tables that are not split in Python: Parquet, JSON records, and large clean text, which pyarrow parses."""
 
-from __future__ import annotations
-
 import re
 from codecs import BOM_UTF8
 from collections.abc import Sequence
 from contextlib import suppress
+from functools import cached_property
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from scorewire.cached import cached_property
 from scorewire.errors import InputError, require
 from scorewire.files.clean_text import has_pyarrow, parse_numbers
 from scorewire.files.entries import Entry, reading
@@ -68,7 +66,9 @@ def read_parquet(file: Entry) -> TypedTable:
         table = parquet.ParquetFile(file.source()).read()
         # pandas stores an index that has no name like this, where a CSV has an empty heading.
         names = [name.replace("__index_level_0__", "") for name in table.column_names]
-        return TypedTable(file.path, {name: _from_arrow(one.combine_chunks()) for name, one in zip(names, table)})
+        return TypedTable(
+            file.path, {name: _from_arrow(one.combine_chunks()) for name, one in zip(names, table, strict=True)}
+        )
 
 
 def from_records(path: str, records: list[dict[str, Any]]) -> TypedTable:

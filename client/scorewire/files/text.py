@@ -1,7 +1,5 @@
 """The one parser of text tables: separators, quotes, titles, headers and numbers as people save them."""
 
-from __future__ import annotations
-
 import csv
 import re
 from collections import Counter
@@ -77,7 +75,7 @@ class Table:
             return _load(rows, range(len(columns)))
         except ValueError as error:
             for row, text in enumerate(rows):
-                for column, cell in zip(columns, _cells(text)):
+                for column, cell in zip(columns, _cells(text), strict=False):
                     if "," in cell or not _NUMBER.fullmatch(cell):
                         found = _cells(self.rows[row])[column]
                         problem = f"is {found[:40]!r}, not a number" if found else "is empty"
@@ -280,9 +278,14 @@ def _rejoin_path(row: str) -> str:
 
 def _split_short_rows(rows: list[str], least_columns: int) -> list[str]:
     short = [row.count("\t") < least_columns - 1 for row in rows]
-    if not any(short) or any(re.search(r"[0-9],[0-9]", row) for row, is_short in zip(rows, short) if not is_short):
+    if not any(short) or any(
+        re.search(r"[0-9],[0-9]", row) for row, is_short in zip(rows, short, strict=True) if not is_short
+    ):
         return rows  # Among decimal commas, a short row has lost a cell.
-    return [_ANY_SEPARATOR.sub("\t", row.strip(", ")) if is_short else row for row, is_short in zip(rows, short)]
+    return [
+        _ANY_SEPARATOR.sub("\t", row.strip(", ")) if is_short else row
+        for row, is_short in zip(rows, short, strict=True)
+    ]
 
 
 def _count_headings(rows: list[str], kinds: str, separator: str) -> int:
@@ -292,7 +295,7 @@ def _count_headings(rows: list[str], kinds: str, separator: str) -> int:
         return next((index for index, row in enumerate(top) if row.count("\t") + 1 >= len(kinds)), 0)
     if _DECIMALS.fullmatch(top[0]):
         return 0
-    for index, (cells, below) in enumerate(zip(map(_cells, top), map(_cells, top[1:]))):
+    for index, (cells, below) in enumerate(zip(map(_cells, top), map(_cells, top[1:]), strict=False)):
         if _is_header(cells, kinds):
             # Split at its spaces, or over a single column, a title can be as wide as the header below it.
             if not (_is_header(below, kinds) and (separator == " " or len(kinds) == 1)):
@@ -313,7 +316,7 @@ def _is_header(cells: list[str], kinds: str) -> bool:
             return True
     if len(cells) == 1:  # One cell is little to go by, so "about 3" is damaged data.
         return _is_wording(cells, kinds) and NUMBER not in map(kind_of, cells[0].split())
-    is_data = any(kind != WORD and kind_of(cell) == kind for cell, kind in zip(cells, kinds))
+    is_data = any(kind != WORD and kind_of(cell) == kind for cell, kind in zip(cells, kinds, strict=False))
     return not is_data and len(set(cells)) > 1 and _is_wording(cells, kinds)
 
 

@@ -1,10 +1,8 @@
 """The client's methods for multi-object tracking."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator, Mapping
 from concurrent.futures import Future
-from typing import TYPE_CHECKING, Any
+from typing import Any, Unpack
 
 from scorewire import values
 from scorewire.calls import Connected
@@ -20,9 +18,6 @@ from scorewire.results import received
 from scorewire.transport.base import Control
 from scorewire.v1 import evaluation_pb2 as pb
 from scorewire.v1 import store_pb2
-
-if TYPE_CHECKING:
-    from typing_extensions import Unpack
 
 
 class MotCalls(Connected):

@@ -1,7 +1,5 @@
 """`scorewire mot`."""
 
-from __future__ import annotations
-
 import os
 from collections.abc import Iterator, Sequence
 from typing import TYPE_CHECKING, Any

@@ -1,7 +1,5 @@
 """The keyword options of multi-object tracking."""
 
-from __future__ import annotations
-
 from collections.abc import Mapping, Sequence
 from typing import Any, Literal
 

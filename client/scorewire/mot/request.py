@@ -1,7 +1,5 @@
 """Tracks as the parts of an upload."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator, Mapping
 from dataclasses import replace
 from typing import Any
@@ -43,7 +41,7 @@ class Parts:
         results = replace(results, columns=tracks.by_frame(results.columns))
         frames = results.columns["frames"]
         starts = sorted({0, *np.searchsorted(frames, frames[::_ROWS_AT_ONCE]).tolist()})
-        for start, end in zip(starts, [*starts[1:], len(frames)]):
+        for start, end in zip(starts, [*starts[1:], len(frames)], strict=True):
             message = self._frames.batches.add(tracker=tracker, sequence=sequence, origin=results.origin)
             if end == len(frames) and last_frame is not None:
                 message.last_frame = last_frame

@@ -1,7 +1,5 @@
 """The result of multi-object tracking."""
 
-from __future__ import annotations
-
 from typing import Any
 
 from scorewire.codec.mot_figures import LABELS

@@ -1,7 +1,5 @@
 """Rows as MOTChallenge's and KITTI's files have them, turned into named columns."""
 
-from __future__ import annotations
-
 import os
 from collections.abc import Sequence
 from dataclasses import dataclass, field
@@ -104,7 +102,7 @@ def whole_numbers(column: NDArray[Any], noun: str) -> NDArray[np.int64]:
     if not (whole == column).all():
         row = int(np.argmax(whole != column))
         raise RowFault(row, f"the {noun} is {column[row]:g}, which is not a whole number of up to 64 bits")
-    if len(whole) and max(whole.max(), -float(whole.min())) >= 2.0 ** (np.finfo(column.dtype).nmant + 1):
+    if len(whole) and max(float(whole.max()), -float(whole.min())) >= 2.0 ** (np.finfo(column.dtype).nmant + 1):
         problem = f"the {noun} is too large to be exact as a {column.dtype.name}: use integers"
         raise RowFault(int(np.abs(column).argmax()), problem)
     return whole

@@ -1,7 +1,5 @@
 """Multi-object scores from frames as they come."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from typing import Any

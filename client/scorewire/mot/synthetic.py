@@ -1,7 +1,5 @@
 """Generated truth and results, for trying things out."""
 
-from __future__ import annotations
-
 import numpy as np
 from numpy.typing import NDArray
 

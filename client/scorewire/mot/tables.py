@@ -1,7 +1,5 @@
 """Tables of multi-object results."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from typing import Literal
 
@@ -100,7 +98,7 @@ def _summary(trackers: Trackers) -> Table:
     is_mixed = len(set(standings)) > 1
     truths = list(dict.fromkeys(standing[2] for standing in standings))
     rows = []
-    for (result, tracker), (protocol, coverage, truth) in zip(trackers, standings):
+    for (result, tracker), (protocol, coverage, truth) in zip(trackers, standings, strict=True):
         scored = f"{protocol}, {coverage}" + (f", truth {truths.index(truth) + 1}" if len(truths) > 1 else "")
         first: list[Cell] = [tracker.name, scored if is_mixed or "incomplete" in coverage else None]
         rows.append((result, [*first, len(tracker.sequences) or None], tracker))
@@ -124,7 +122,9 @@ def _alphas(trackers: Trackers) -> Table:
         if tracker.by_alpha is None:
             raise InputError(f"the protocol {result.protocol} has no HOTA, so there is no table by alpha")
         columns = [getattr(tracker.by_alpha, name).tolist() for name in headers]
-        rows += [[tracker.name, f"{alpha:.2f}", *row] for alpha, *row in zip(tracker.by_alpha.alpha, *columns)]
+        rows += [
+            [tracker.name, f"{alpha:.2f}", *row] for alpha, *row in zip(tracker.by_alpha.alpha, *columns, strict=False)
+        ]
     fields = {header: name for name, header in headers.items()}
     return Table(f"HOTA by alpha, under {_protocols(trackers)}", ["tracker", "alpha", *fields], rows, fields=fields)
 
@@ -136,7 +136,10 @@ def _switches(trackers: Trackers) -> Table:
             if (switches := sequence.switches) is None:
                 raise InputError("running scores list no switches: finish the stream first")
             columns = (switches.frame, switches.truth_id, switches.old_id, switches.new_id)
-            rows += [[tracker.name, sequence.name, *row] for row in zip(*(column.tolist() for column in columns))]
+            rows += [
+                [tracker.name, sequence.name, *row]
+                for row in zip(*(column.tolist() for column in columns), strict=True)
+            ]
     total = sum(tracker.id_switches for _, tracker in trackers)
     caption = f"Identity switches under {_protocols(trackers)}" + (
         f": {len(rows):,} of {total:,}" * (len(rows) < total)

@@ -1,10 +1,8 @@
 """The client's methods for retrieval."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator
 from concurrent.futures import Future
-from typing import TYPE_CHECKING
+from typing import Unpack
 
 from scorewire.calls import Connected
 from scorewire.datasets import Dataset, DatasetCalls, SealingOptions, describe
@@ -16,9 +14,6 @@ from scorewire.retrieval.result import RetrievalResult
 from scorewire.transport.base import Control
 from scorewire.v1 import evaluation_pb2 as pb
 from scorewire.v1 import retrieval_pb2, store_pb2
-
-if TYPE_CHECKING:
-    from typing_extensions import Unpack
 
 
 class RetrievalCalls(Connected):

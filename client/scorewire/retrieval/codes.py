@@ -1,7 +1,5 @@
 """Codes as packed rows, and the signs that an array passed as codes is something else."""
 
-from __future__ import annotations
-
 from typing import Any, NamedTuple
 
 import numpy as np

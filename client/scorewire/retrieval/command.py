@@ -1,7 +1,5 @@
 """`scorewire retrieval`."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Iterator, Sequence
 from pathlib import PurePath

@@ -1,7 +1,5 @@
 """Labels, cameras, ids and names in the forms that the wire carries."""
 
-from __future__ import annotations
-
 import bisect
 import re
 import unicodedata

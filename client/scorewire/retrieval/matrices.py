@@ -1,7 +1,5 @@
 """A matrix of scores or distances, read a block of rows at a time so that it is never copied whole."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator
 from typing import Any
 

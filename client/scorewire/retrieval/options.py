@@ -1,7 +1,5 @@
 """The keyword options of a retrieval."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from typing import Any, Literal, TypedDict
 

@@ -1,7 +1,5 @@
 """Qrels, runs and revisitop's lists in the forms that the wire carries."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable, Mapping
 from pathlib import PurePosixPath
 from typing import Any
@@ -53,7 +51,7 @@ def gnd_lists(qrels: Any, names: Mapping[str, list[str]]) -> dict[str, list[list
     if not all(isinstance(entry, Mapping) and entry.keys() & {"easy", "hard", "ok"} for entry in entries):
         raise InputError("each entry of a gnd in `qrels` must have the lists easy, hard and junk, or ok and junk")
     if queries := _rows_by_stem(whole.get("qimlist"), names.get("query_names")):
-        entries = [entry for _, entry in sorted(zip(queries, entries), key=lambda pair: pair[0])]
+        entries = [entry for _, entry in sorted(zip(queries, entries, strict=False), key=lambda pair: pair[0])]
     lists = {
         kind: rows_by_query(kind, [entry.get(kind, entry.get(older, ())) for entry in entries])
         for kind, older in (("easy", "ok"), ("hard", ""), ("junk", ""))

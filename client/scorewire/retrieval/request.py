@@ -1,11 +1,9 @@
 """A call's arrays as the parts of an upload."""
 
-from __future__ import annotations
-
 import functools
 import itertools
-from collections.abc import Iterator, Mapping
-from typing import Any, Callable, NamedTuple
+from collections.abc import Callable, Iterator, Mapping
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -211,7 +209,7 @@ def _write_run(message: Any, rows: list[qrels.Ranked]) -> None:
 
 
 def _write_qrels(message: Any, rows: list[qrels.Judgement]) -> None:
-    queries, items, grades = zip(*rows)
+    queries, items, grades = zip(*rows, strict=True)
     texts.write("qrels", message.queries, queries)
     texts.write("qrels", message.items, items)
     message.grades.extend(grades)

@@ -4,8 +4,6 @@ For one query, R is its number of relevant items, h(i) the hits among its first 
 relevant ranks i <= k. docs/retrieval.md defines every figure.
 """
 
-from __future__ import annotations
-
 from typing import Any
 
 from scorewire.results import Definition, Interval, Result

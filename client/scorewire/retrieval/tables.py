@@ -1,10 +1,8 @@
 """Tables of retrieval results."""
 
-from __future__ import annotations
-
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import replace
-from typing import Any, Callable, Literal
+from typing import Any, Literal
 
 from scorewire.codec.sealed import decimals
 from scorewire.errors import InputError
@@ -91,7 +89,10 @@ def _hidden(found: list[RetrievalResult]) -> list[str]:
 
 def _headlines(given: list[RetrievalResult]) -> Table:
     pairs: list[tuple[RetrievalResult, Summary]] = [
-        (each, summary) for result in given for each, summary in zip((result, result.reverse), result.summaries) if each
+        (each, summary)
+        for result in given
+        for each, summary in zip((result, result.reverse), result.summaries, strict=False)
+        if each
     ]
     figures = [figure for _, summary in pairs for figure in summary.figures]
     fields = {figure.label: figure.name for figure in reversed(figures)}
@@ -103,7 +104,9 @@ def _headlines(given: list[RetrievalResult]) -> Table:
                 **{figure.label: figure.value for figure in summary.figures},
                 **{
                     f"mAP {end}": value
-                    for end, value in zip(interval_header(result.map_interval), interval_cells(result.map_interval))
+                    for end, value in zip(
+                        interval_header(result.map_interval), interval_cells(result.map_interval), strict=False
+                    )
                 },
             },
         )
@@ -124,7 +127,7 @@ def _cutoffs(result: RetrievalResult) -> Iterator[_Row]:
             "bits": result.bits or None,
             "k": cutoff.top_k,
             "mAP": result.map if is_first else cutoff.map,
-            **dict(zip(interval_header(result.map_interval), interval_cells(cutoff.map_interval))),
+            **dict(zip(interval_header(result.map_interval), interval_cells(cutoff.map_interval), strict=False)),
             **_figures(cutoff, {**_AT_A_CUTOFF, "MRR@k": "mrr"}),
             "P@H<=2": float(result.pr_by_radius.precision[min(2, result.bits)]) if result.pr_by_radius else None,
             **(_figures(result, _OF_THE_WHOLE) if is_first else {}),
@@ -137,7 +140,7 @@ def _points(curve: Any, name: str, fields: dict[str, str]) -> Iterator[_Row]:
             f"this table needs {name}, which `curves=False` leaves out" + ", and only codes have" * ("radius" in name)
         )
     columns = {header: values.tolist() for header, values in _figures(curve, fields).items() if len(values)}
-    return (dict(zip(columns, point)) for point in zip(*columns.values()))
+    return (dict(zip(columns, point, strict=True)) for point in zip(*columns.values(), strict=False))
 
 
 def _ranks(result: RetrievalResult) -> Iterator[_Row]:
@@ -169,7 +172,7 @@ def _top(result: RetrievalResult) -> Iterator[_Row]:
     measure = "distance" if result.definition.similarity in ("hamming", "l2", "distances") else "score"
     for query in _listed(result):
         scores = (query.scores.astype(int) if result.bits else query.scores).tolist()
-        for rank, (item, score, is_relevant) in enumerate(zip(query.items, scores, query.relevant), 1):
+        for rank, (item, score, is_relevant) in enumerate(zip(query.items, scores, query.relevant, strict=False), 1):
             yield {
                 "query": query.query,
                 "rank": rank,

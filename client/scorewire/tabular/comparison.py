@@ -1,7 +1,5 @@
 """Intervals and paired comparisons in tables."""
 
-from __future__ import annotations
-
 from typing import Any
 
 from scorewire.tabular.table import Cell, Table

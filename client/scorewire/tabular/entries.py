@@ -1,21 +1,19 @@
 """Results, runs and result files as entries for a paper's table: a summary, with the tags that can place it."""
 
-from __future__ import annotations
-
 import json
 import os
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping
 from pathlib import Path
-from typing import Any, NamedTuple, Union
+from typing import Any, NamedTuple
 
 from scorewire import results, values
 from scorewire.errors import InputError
 from scorewire.results import Result, RunDetails, Scored, StoredRun
 from scorewire.v1.common_pb2 import Summary
 
-Source = Union[Scored, str, "os.PathLike[str]"]
-Sources = Union[Source, Iterable[Source], Mapping[str, Union[Source, Iterable[Source]]]]
+type Source = Scored | str | os.PathLike[str]
+type Sources = Source | Iterable[Source] | Mapping[str, Source | Iterable[Source]]
 
 _NAMING = ("name", "method", "tracker")
 

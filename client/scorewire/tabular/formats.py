@@ -1,15 +1,13 @@
 """A table as text, CSV, Markdown, LaTeX or HTML. In each of them a name stays text."""
 
-from __future__ import annotations
-
 import csv
 import html
 import io
 import itertools
 import re
 import unicodedata
-from collections.abc import Iterator, Mapping
-from typing import Any, Callable, NamedTuple
+from collections.abc import Callable, Iterator, Mapping
+from typing import Any, NamedTuple
 
 from scorewire.printing import printable
 from scorewire.tabular.table import Cell, Estimate, Table
@@ -19,7 +17,7 @@ _GREEK = (
     "omega Gamma Delta Theta Lambda Xi Pi Sigma Phi Psi Omega"
 )
 _MATH = {  # pdflatex stops at these, and ablations are often named with them
-    **dict(zip("αβγδεζηθικλμνξπρστυφχψωΓΔΘΛΞΠΣΦΨΩ", _GREEK.split())),
+    **dict(zip("αβγδεζηθικλμνξπρστυφχψωΓΔΘΛΞΠΣΦΨΩ", _GREEK.split(), strict=True)),
     "≤": "leq",
     "≥": "geq",
     "≈": "approx",
@@ -65,7 +63,9 @@ _HTML = _Style(html.escape, {1: "<b>{}</b>", 2: "<u>{}</u>", None: "{}"})
 
 def cell_texts(table: Table, style: _Style = _TEXT) -> list[list[str]]:
     """The header and the rows. A column with a value of 10 or more gets two decimals."""
-    is_large = [any(isinstance(cell, float) and abs(cell) >= 10 for cell in column) for column in zip(*table.rows)]
+    is_large = [
+        any(isinstance(cell, float) and abs(cell) >= 10 for cell in column) for column in zip(*table.rows, strict=False)
+    ]
 
     def text(column: int, cell: Cell) -> str:
         if isinstance(cell, str):
@@ -87,14 +87,17 @@ def numeric_columns(table: Table) -> list[bool]:
 def _text(table: Table) -> str:
     has_places = any(isinstance(cell, Estimate) and cell.place for row in table.rows for cell in row)
     cells, numeric = cell_texts(table, _MARKED_TEXT if has_places else _TEXT), numeric_columns(table)
-    widths = [max(map(_width, column)) for column in zip(*cells)]
+    widths = [max(map(_width, column)) for column in zip(*cells, strict=False)]
     cells.insert(1, ["-" * width for width in widths])
 
     def padded(cell: str, width: int, right: bool) -> str:
         space = " " * (width - _width(cell))
         return space + cell if right else cell + space
 
-    lines = [printable(table.caption), *("  ".join(map(padded, row, widths, numeric)).rstrip() for row in cells)]
+    lines = [
+        printable(table.caption),
+        *("  ".join(map(padded, row, widths, numeric, strict=False)).rstrip() for row in cells),
+    ]
     return "\n".join(lines + ["* best, + second"] * has_places)
 
 
@@ -114,7 +117,7 @@ def _csv(table: Table) -> str:
 
     table, output = table.flat(), io.StringIO()
     definitions = ["definition", *(table.definitions or [table.caption] * len(table.rows))]
-    rows = ([*row, definition] for row, definition in zip((table.header, *table.rows), definitions))
+    rows = ([*row, definition] for row, definition in zip((table.header, *table.rows), definitions, strict=False))
     csv.writer(output, lineterminator="\n").writerows(map(inert, row) for row in rows)
     return output.getvalue().rstrip("\n")
 

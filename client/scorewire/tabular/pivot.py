@@ -1,7 +1,5 @@
 """The table of a paper: methods by data sets, code lengths or benchmarks."""
 
-from __future__ import annotations
-
 import math
 import statistics
 from collections import defaultdict
@@ -79,7 +77,7 @@ def table(
     for place in _ordered(cells):
         members = [entry for cell in cells[place].values() for entry in cell]
         _check_identities(place, members)
-        titles = tuple(_title(tag, value) for tag, value in zip(column_tags, place))
+        titles = tuple(_title(tag, value) for tag, value in zip(column_tags, place, strict=True))
         definitions[members[0].summary.definition].append(_joined(titles))
         for name in asked or [members[0].summary.ranked_by]:
             if figure := next(filter(None, (_figure(entry, name) for entry in members)), None):
@@ -91,8 +89,8 @@ def table(
     caption = " / ".join(
         text if len(definitions) == 1 else f"{', '.join(places)}: {text}" for text, places in definitions.items()
     )
-    lines = [[*row, *line] for row, line in zip(row_places, zip(*body))]
-    return Table(caption, [*row_tags, *headers], lines, levels=dict(zip(headers, paths)))
+    lines = [[*row, *line] for row, line in zip(row_places, zip(*body, strict=False), strict=False)]
+    return Table(caption, [*row_tags, *headers], lines, levels=dict(zip(headers, paths, strict=True)))
 
 
 def _place(entry: Entry, tags: Sequence[str]) -> _Place:
@@ -115,12 +113,12 @@ def _ordered(places: Iterable[_Place]) -> list[_Place]:
     """Numbers rise, and any other values keep the order in which they came."""
     distinct = list(dict.fromkeys(places))
     orders = []
-    for level in zip(*distinct):
+    for level in zip(*distinct, strict=True):
         try:
             orders.append({value: float(value or "inf") for value in level})
         except ValueError:
             orders.append({value: position for position, value in enumerate(dict.fromkeys(level))})
-    return sorted(distinct, key=lambda place: [order[value] for order, value in zip(orders, place)])
+    return sorted(distinct, key=lambda place: [order[value] for order, value in zip(orders, place, strict=True)])
 
 
 def _figure(entry: Entry, name: str) -> Figure | None:
@@ -175,14 +173,14 @@ def _column(cells: Sequence[Sequence[Entry]], figure: Figure, digits: int | None
         else Estimate(
             mean, statistics.stdev(each) if each[1:] else None, len(each), digits, places.get(round(mean, digits))
         )
-        for mean, each in zip(means, samples)
+        for mean, each in zip(means, samples, strict=True)
     ]
 
 
 def _values(cell: Sequence[Entry], name: str) -> list[float]:
     """A mean over only some of a cell's results would pass for one over all."""
     found = [_figure(entry, name) for entry in cell]
-    for entry, figure in zip(cell, found):
+    for entry, figure in zip(cell, found, strict=True):
         if any(found) and not (figure and math.isfinite(figure.value)):
             raise InputError(f"{entry.source} lacks {name}, which another result in its cell has")
     return [figure.value for figure in found if figure]

@@ -1,7 +1,5 @@
 """Tables of stored runs. They read messages, so that the command line and the web pages share them."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable, Mapping
 from typing import Any
 
@@ -39,7 +37,7 @@ def ranking_table(ranking: Any) -> Table:
     labels = {figure.name: figure.label for figure in steps[0].summary.figures if figure.headline}
     ranks: dict[float, int] = {}
     rows: list[list[Cell]] = []
-    for place, (run, step) in enumerate(zip(ranking.runs, steps), 1):
+    for place, (run, step) in enumerate(zip(ranking.runs, steps, strict=True), 1):
         found = {figure.name: _value(figure) for figure in step.summary.figures if figure.headline}
         rank = ranks.setdefault(step.score, place)
         rows.append([rank, run.author, run.name, step.step, *map(found.get, labels), step.time])

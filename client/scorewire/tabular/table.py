@@ -1,11 +1,9 @@
 """A table, and the choice of its columns."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from typing import TYPE_CHECKING, Any, Literal, NamedTuple, Union
+from typing import TYPE_CHECKING, Any, Literal, NamedTuple
 
 from scorewire.errors import InputError, nearest, require
 
@@ -27,7 +25,7 @@ class Estimate(NamedTuple):
     """1 for the best of its column, and 2 for the second."""
 
 
-Cell = Union[str, int, float, Estimate, None]
+type Cell = str | int | float | Estimate | None
 
 
 @dataclass(frozen=True)
@@ -110,15 +108,15 @@ class Table:
         """Return the table with plain numbers: the deviation and count behind a mean get columns of their own."""
         header: list[str] = []
         columns: list[list[Any]] = []
-        for name, cells in zip(self.header, zip(*self.rows)):
+        for name, cells in zip(self.header, zip(*self.rows, strict=False), strict=False):
             header.append(name)
             columns.append([cell.mean if isinstance(cell, Estimate) else cell for cell in cells])
             if any(isinstance(cell, Estimate) and cell.results > 1 for cell in cells):
                 header += [f"{name} std", f"{name} n"]
                 columns += [[getattr(cell, part, None) for cell in cells] for part in ("deviation", "results")]
-        return replace(self, header=header, rows=list(zip(*columns))) if self.rows else self
+        return replace(self, header=header, rows=list(zip(*columns, strict=False))) if self.rows else self
 
-    def to_pandas(self) -> pandas.DataFrame:
+    def to_pandas(self) -> "pandas.DataFrame":  # noqa: UP037 (so that its signature can be read without pandas)
         """Return the columns that are shown as a DataFrame, with the caption in its `attrs`. It needs pandas."""
         table = self.shown().flat()
         frame = require("pandas", "a DataFrame").DataFrame(list(table.rows), columns=list(table.header))
@@ -145,7 +143,7 @@ def stacked(tables: Sequence[Table]) -> Table:
         return tables[0]
     parts = [table.shown().flat() for table in tables]
     header = list(dict.fromkeys(name for part in parts for name in part.header))
-    named = [dict(zip(part.header, row)) for part in parts for row in part.rows]
+    named = [dict(zip(part.header, row, strict=False)) for part in parts for row in part.rows]
     definitions = [text for part in parts for text in part.definitions or [part.caption] * len(part.rows)]
     return Table("", header, [[row.get(name) for name in header] for row in named], definitions)
 

@@ -1,9 +1,7 @@
 """Whole trackers against whole truth: which result belongs to which sequence, and the order in which they are sent."""
 
-from __future__ import annotations
-
-from collections.abc import Iterator, Mapping, Sequence
-from typing import Any, Callable
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from typing import Any
 
 from scorewire import values
 from scorewire.codec.loans import Lender

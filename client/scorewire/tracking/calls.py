@@ -1,11 +1,9 @@
 """The client's methods for single-target tracking."""
 
-from __future__ import annotations
-
 import itertools
 from collections.abc import Iterator, Mapping
 from concurrent.futures import Future
-from typing import TYPE_CHECKING, Any
+from typing import Any, Unpack
 
 from scorewire import values
 from scorewire.calls import Connected
@@ -23,9 +21,6 @@ from scorewire.tracking.stream import REPLAY_BYTES, TrackingStream
 from scorewire.transport.base import Control
 from scorewire.v1 import evaluation_pb2 as pb
 from scorewire.v1 import store_pb2
-
-if TYPE_CHECKING:
-    from typing_extensions import Unpack
 
 _UNARY_ROWS = 32  # batches and attributes together, so few that the result fits in one message
 

@@ -1,9 +1,7 @@
 """The keyword options of single-target tracking."""
 
-from __future__ import annotations
-
 from collections.abc import Mapping, Sequence
-from typing import Any, Literal, Union
+from typing import Any, Literal
 
 from scorewire import values
 from scorewire.codec.enums import number_of
@@ -13,7 +11,7 @@ from scorewire.transport.base import Progress
 from scorewire.v1 import arrays_pb2, tracking_pb2
 
 BoxFormat = Literal["xywh", "xyxy", "cxcywh"]
-Predicted = Union[Boxes, Run, Sequence[Run]]
+type Predicted = Boxes | Run | Sequence[Run]
 
 
 class TrackingOptions(SharedOptions, total=False):

@@ -1,7 +1,5 @@
 """Boxes as the parts of an upload."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator, Mapping
 from typing import Any
 

@@ -1,7 +1,5 @@
 """The result of single-target tracking."""
 
-from __future__ import annotations
-
 from typing import Any
 
 from scorewire.results import Comparison, Definition, Interval, Result

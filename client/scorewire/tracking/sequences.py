@@ -1,10 +1,8 @@
 """What a tracking job is made of, and how the names of sequences are matched."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
-from typing import Any, Literal, Protocol, Union
+from typing import Any, Literal, Protocol
 
 from scorewire import values
 from scorewire.errors import InputError
@@ -16,7 +14,7 @@ class _Array(Protocol):
     def __array__(self) -> Any: ...
 
 
-Boxes = Union[_Array, Sequence[float], Sequence[Sequence[float]], Sequence[_Array]]
+type Boxes = _Array | Sequence[float] | Sequence[Sequence[float]] | Sequence[_Array]
 """An array, tensor or list of the shape (frames, 4). One box may be a vector."""
 
 

@@ -1,7 +1,5 @@
 """Tracking scores from frames as they come."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from typing import Any

@@ -1,7 +1,5 @@
 """Tables of tracking results."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from typing import Literal, NamedTuple, get_args
 
@@ -85,7 +83,7 @@ def tracking_table(results: Results, kind: Kind = "summary", figure: str | None 
 
 def _entries(result: TrackingResult) -> list[_Entry]:
     truths = [summary.identity.truth for summary in result.summaries] or [""] * len(result.trackers)
-    return [_Entry(result, tracker, truth) for tracker, truth in zip(result.trackers, truths)]
+    return [_Entry(result, tracker, truth) for tracker, truth in zip(result.trackers, truths, strict=False)]
 
 
 def _summary(entries: list[_Entry]) -> Table:
@@ -148,14 +146,16 @@ def _by_trackers(entries: list[_Entry], field: str, figure: str) -> Table:
         [*named, "(all)"],
         [getattr(row, counted) for row in (*named.values(), trackers[0])],
     ]
-    for tracker, own in zip(trackers, by_name):
+    for tracker, own in zip(trackers, by_name, strict=True):
         scores = [*map(own.get, named), tracker]
         header.append(tracker.name)
         columns.append([getattr(row, figure, None) for row in scores])
         if figure == "mean_center_error" and _has_gaps(tracker):
             header.append(f"{tracker.name} coverage")
             columns.append([getattr(row, "error_coverage", None) for row in scores])
-    return Table(f"{_caption(entries, figure)}, by {field[:-1]}", header, [list(row) for row in zip(*columns)])
+    return Table(
+        f"{_caption(entries, figure)}, by {field[:-1]}", header, [list(row) for row in zip(*columns, strict=False)]
+    )
 
 
 def _worst(entries: list[_Entry], figure: str) -> Table:
@@ -169,11 +169,11 @@ def _worst(entries: list[_Entry], figure: str) -> Table:
         for entry in entries
     ]
     rows: list[list[Cell]] = []
-    for entry, own in zip(entries, scores):
+    for entry, own in zip(entries, scores, strict=True):
         for _, sequence in sorted((sign * score, name) for name, score in own.items())[:_WORST_SHOWN]:
             others = [
                 (other.tracker.name, theirs[sequence])
-                for other, theirs in zip(entries, scores)
+                for other, theirs in zip(entries, scores, strict=True)
                 if theirs is not own and sequence in theirs
             ]
             best = max(others, key=lambda other: sign * other[1]) if others else (None, None)
@@ -199,7 +199,9 @@ def _frames(entries: list[_Entry]) -> Table:
     for entry in entries:
         for sequence in entry.tracker.sequences:
             for run in sequence.message.per_frame:
-                values = zip(run.overlap, run.center_error, run.norm_center_error or [None] * len(run.overlap))
+                values = zip(
+                    run.overlap, run.center_error, run.norm_center_error or [None] * len(run.overlap), strict=False
+                )
                 rows += (
                     [
                         entry.tracker.name,

@@ -1,15 +1,12 @@
 """What the two transports have in common."""
 
-from __future__ import annotations
-
 import threading
 import time
-from collections.abc import Iterable
-from typing import Any, Callable, Protocol, TypeVar
+from collections.abc import Callable, Iterable
+from typing import Any, Protocol
 
 from scorewire.errors import CancelledError, DeadlineError, InputError
 
-T = TypeVar("T")
 Progress = Callable[[int, int], None]
 
 
@@ -65,7 +62,7 @@ class Transport:
     def open(self, method: str, control: Control) -> Stream:
         raise NotImplementedError
 
-    def retrying(self, attempt: Callable[[], T], control: Control) -> T:
+    def retrying[T](self, attempt: Callable[[], T], control: Control) -> T:
         """Run something that is safe to repeat."""
         return attempt()
 

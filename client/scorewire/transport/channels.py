@@ -1,7 +1,5 @@
 """The gRPC channels to one server, or to each of a list."""
 
-from __future__ import annotations
-
 import itertools
 import os
 import re

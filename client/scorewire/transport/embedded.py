@@ -1,14 +1,12 @@
 """The service in this process, with no port and no gRPC. No other module of the client imports the server."""
 
-from __future__ import annotations
-
 import getpass
 import importlib.util
 import os
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Callable
+from typing import TYPE_CHECKING, Any
 
 from scorewire import errors
 from scorewire.transport.base import Control, Stream, Transport
@@ -106,7 +104,7 @@ def _ignore(done: int, total: int) -> None:
 def _user_name() -> str:
     try:
         return getpass.getuser()
-    except (KeyError, OSError):  # a container's user may have no name
+    except KeyError, OSError:  # a container's user may have no name
         return "local"
 
 

@@ -4,8 +4,6 @@ gRPC prepares for a fork only if no thread is inside it. Otherwise the child may
 its parent's connection.
 """
 
-from __future__ import annotations
-
 import os
 import queue
 import threading

@@ -1,7 +1,5 @@
 """Finds what a request holds that scorewire 0.1 would ignore. Later servers refuse such fields themselves."""
 
-from __future__ import annotations
-
 from typing import Any
 
 # The highest field number that 0.1 knows, in each message of its requests.

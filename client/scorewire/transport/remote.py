@@ -1,14 +1,13 @@
 """Calls over gRPC."""
 
-from __future__ import annotations
-
 import contextlib
 import itertools
 import queue
 import random
 import threading
 import time
-from typing import Any, Callable
+from collections.abc import Callable
+from typing import Any
 
 import grpc
 
@@ -16,7 +15,7 @@ from scorewire import errors
 from scorewire.codec import chunks
 from scorewire.codec.services import METHODS
 from scorewire.transport import newer_fields
-from scorewire.transport.base import Control, Stream, T, Transport
+from scorewire.transport.base import Control, Stream, Transport
 from scorewire.transport.channels import Endpoint, Link, Links
 from scorewire.transport.forks import traffic
 from scorewire.v1 import evaluation_pb2
@@ -88,7 +87,7 @@ class Remote(Transport):
     def open(self, method: str, control: Control) -> Stream:
         return _RemoteStream(self, self._links.choose(), method, control)
 
-    def retrying(self, attempt: Callable[[], T], control: Control) -> T:
+    def retrying[T](self, attempt: Callable[[], T], control: Control) -> T:
         give_up, outages = None, 0
         for failures in itertools.count():
             started = time.monotonic()

@@ -1,13 +1,11 @@
 """A long-lived stream that outlasts its connection."""
 
-from __future__ import annotations
-
 import os
-from collections.abc import Iterable
-from typing import Any, Callable
+from collections.abc import Callable, Iterable
+from typing import Any
 
 from scorewire.errors import CancelledError, InputError, ScorewireError, UnavailableError
-from scorewire.transport.base import Control, Stream, T, Transport
+from scorewire.transport.base import Control, Stream, Transport
 
 
 class ReplayingStream:
@@ -49,7 +47,7 @@ class ReplayingStream:
         if self._pid == os.getpid():
             self._drop()
 
-    def _on_stream(self, action: Callable[[Stream], T]) -> T:
+    def _on_stream[T](self, action: Callable[[Stream], T]) -> T:
         def attempt() -> T:
             try:
                 return action(self._stream or self._reopen())

@@ -1,7 +1,8 @@
 from google.protobuf.internal import containers as _containers
 from google.protobuf import descriptor as _descriptor
 from google.protobuf import message as _message
-from typing import ClassVar as _ClassVar, Iterable as _Iterable, Mapping as _Mapping, Optional as _Optional, Union as _Union
+from collections.abc import Iterable as _Iterable, Mapping as _Mapping
+from typing import ClassVar as _ClassVar, Optional as _Optional, Union as _Union
 
 DESCRIPTOR: _descriptor.FileDescriptor
 
@@ -73,7 +74,7 @@ class Record(_message.Message):
     step: int
     replace: bool
     request_id: str
-    def __init__(self, run: _Optional[str] = ..., step: _Optional[int] = ..., replace: bool = ..., request_id: _Optional[str] = ...) -> None: ...
+    def __init__(self, run: _Optional[str] = ..., step: _Optional[int] = ..., replace: _Optional[bool] = ..., request_id: _Optional[str] = ...) -> None: ...
 
 class Identity(_message.Message):
     __slots__ = ("kind", "rules", "truth", "scope", "division")
@@ -117,7 +118,7 @@ class Figure(_message.Message):
     headline: bool
     lower_is_better: bool
     is_fraction: bool
-    def __init__(self, name: _Optional[str] = ..., label: _Optional[str] = ..., value: _Optional[float] = ..., headline: bool = ..., lower_is_better: bool = ..., is_fraction: bool = ...) -> None: ...
+    def __init__(self, name: _Optional[str] = ..., label: _Optional[str] = ..., value: _Optional[float] = ..., headline: _Optional[bool] = ..., lower_is_better: _Optional[bool] = ..., is_fraction: _Optional[bool] = ...) -> None: ...
 
 class Summary(_message.Message):
     __slots__ = ("name", "identity", "ranked_by", "figures", "definition", "coverage", "tags")

@@ -6,7 +6,8 @@ from scorewire.v1 import tracking_pb2 as _tracking_pb2
 from google.protobuf.internal import containers as _containers
 from google.protobuf import descriptor as _descriptor
 from google.protobuf import message as _message
-from typing import ClassVar as _ClassVar, Iterable as _Iterable, Mapping as _Mapping, Optional as _Optional, Union as _Union
+from collections.abc import Iterable as _Iterable, Mapping as _Mapping
+from typing import ClassVar as _ClassVar, Optional as _Optional, Union as _Union
 
 DESCRIPTOR: _descriptor.FileDescriptor
 
@@ -45,7 +46,7 @@ class GetInfoResponse(_message.Message):
     threads: int
     caller: str
     kinds: _containers.RepeatedCompositeFieldContainer[KindInfo]
-    def __init__(self, version: _Optional[str] = ..., limits: _Optional[_Mapping[str, int]] = ..., protocols: _Optional[_Iterable[str]] = ..., has_store: bool = ..., threads: _Optional[int] = ..., caller: _Optional[str] = ..., kinds: _Optional[_Iterable[_Union[KindInfo, _Mapping]]] = ...) -> None: ...
+    def __init__(self, version: _Optional[str] = ..., limits: _Optional[_Mapping[str, int]] = ..., protocols: _Optional[_Iterable[str]] = ..., has_store: _Optional[bool] = ..., threads: _Optional[int] = ..., caller: _Optional[str] = ..., kinds: _Optional[_Iterable[_Union[KindInfo, _Mapping]]] = ...) -> None: ...
 
 class EvaluateRetrievalRequest(_message.Message):
     __slots__ = ("options", "arrays")

@@ -3,7 +3,8 @@ from scorewire.v1 import common_pb2 as _common_pb2
 from google.protobuf.internal import containers as _containers
 from google.protobuf import descriptor as _descriptor
 from google.protobuf import message as _message
-from typing import ClassVar as _ClassVar, Iterable as _Iterable, Mapping as _Mapping, Optional as _Optional, Union as _Union
+from collections.abc import Iterable as _Iterable, Mapping as _Mapping
+from typing import ClassVar as _ClassVar, Optional as _Optional, Union as _Union
 
 DESCRIPTOR: _descriptor.FileDescriptor
 
@@ -40,7 +41,7 @@ class MotOptions(_message.Message):
     allow_incomplete: bool
     timeline: bool
     running_changes: bool
-    def __init__(self, protocol: _Optional[str] = ..., dataset: _Optional[str] = ..., record: _Optional[_Union[_common_pb2.Record, _Mapping]] = ..., notes: _Optional[_Iterable[str]] = ..., tags: _Optional[_Mapping[str, str]] = ..., request_id: _Optional[str] = ..., bootstrap: _Optional[_Union[_common_pb2.Bootstrap, _Mapping]] = ..., compare: bool = ..., sequences: _Optional[_Iterable[str]] = ..., allow_incomplete: bool = ..., timeline: bool = ..., running_changes: bool = ...) -> None: ...
+    def __init__(self, protocol: _Optional[str] = ..., dataset: _Optional[str] = ..., record: _Optional[_Union[_common_pb2.Record, _Mapping]] = ..., notes: _Optional[_Iterable[str]] = ..., tags: _Optional[_Mapping[str, str]] = ..., request_id: _Optional[str] = ..., bootstrap: _Optional[_Union[_common_pb2.Bootstrap, _Mapping]] = ..., compare: _Optional[bool] = ..., sequences: _Optional[_Iterable[str]] = ..., allow_incomplete: _Optional[bool] = ..., timeline: _Optional[bool] = ..., running_changes: _Optional[bool] = ...) -> None: ...
 
 class MotColumn(_message.Message):
     __slots__ = ("data", "values")

@@ -6,7 +6,8 @@ from google.protobuf.internal import containers as _containers
 from google.protobuf.internal import enum_type_wrapper as _enum_type_wrapper
 from google.protobuf import descriptor as _descriptor
 from google.protobuf import message as _message
-from typing import ClassVar as _ClassVar, Iterable as _Iterable, Mapping as _Mapping, Optional as _Optional, Union as _Union
+from collections.abc import Iterable as _Iterable, Mapping as _Mapping
+from typing import ClassVar as _ClassVar, Optional as _Optional, Union as _Union
 
 DESCRIPTOR: _descriptor.FileDescriptor
 
@@ -128,7 +129,7 @@ class PlotRequest(_message.Message):
     against: str
     figures: _containers.RepeatedScalarFieldContainer[str]
     lines: str
-    def __init__(self, retrieval: _Optional[_Iterable[_Union[_retrieval_pb2.RetrievalResult, _Mapping]]] = ..., tracking: _Optional[_Iterable[_Union[_tracking_pb2.TrackingResult, _Mapping]]] = ..., runs: _Optional[_Iterable[_Union[_store_pb2.Run, _Mapping]]] = ..., kinds: _Optional[_Iterable[_Union[PlotKind, str]]] = ..., sequence: _Optional[str] = ..., format: _Optional[_Union[ImageFormat, str]] = ..., width: _Optional[float] = ..., height: _Optional[float] = ..., dpi: _Optional[int] = ..., styles: _Optional[_Iterable[_Union[LineStyle, _Mapping]]] = ..., mot: _Optional[_Iterable[_Union[_mot_pb2.MotResult, _Mapping]]] = ..., sequences: _Optional[_Iterable[str]] = ..., title: _Optional[str] = ..., no_scores: bool = ..., markers: bool = ..., x_range: _Optional[_Union[AxisRange, _Mapping]] = ..., y_range: _Optional[_Union[AxisRange, _Mapping]] = ..., top: _Optional[int] = ..., against: _Optional[str] = ..., figures: _Optional[_Iterable[str]] = ..., lines: _Optional[str] = ...) -> None: ...
+    def __init__(self, retrieval: _Optional[_Iterable[_Union[_retrieval_pb2.RetrievalResult, _Mapping]]] = ..., tracking: _Optional[_Iterable[_Union[_tracking_pb2.TrackingResult, _Mapping]]] = ..., runs: _Optional[_Iterable[_Union[_store_pb2.Run, _Mapping]]] = ..., kinds: _Optional[_Iterable[_Union[PlotKind, str]]] = ..., sequence: _Optional[str] = ..., format: _Optional[_Union[ImageFormat, str]] = ..., width: _Optional[float] = ..., height: _Optional[float] = ..., dpi: _Optional[int] = ..., styles: _Optional[_Iterable[_Union[LineStyle, _Mapping]]] = ..., mot: _Optional[_Iterable[_Union[_mot_pb2.MotResult, _Mapping]]] = ..., sequences: _Optional[_Iterable[str]] = ..., title: _Optional[str] = ..., no_scores: _Optional[bool] = ..., markers: _Optional[bool] = ..., x_range: _Optional[_Union[AxisRange, _Mapping]] = ..., y_range: _Optional[_Union[AxisRange, _Mapping]] = ..., top: _Optional[int] = ..., against: _Optional[str] = ..., figures: _Optional[_Iterable[str]] = ..., lines: _Optional[str] = ...) -> None: ...
 
 class Image(_message.Message):
     __slots__ = ("file_name", "media_type", "data")

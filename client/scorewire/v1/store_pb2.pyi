@@ -5,7 +5,8 @@ from scorewire.v1 import tracking_pb2 as _tracking_pb2
 from google.protobuf.internal import containers as _containers
 from google.protobuf import descriptor as _descriptor
 from google.protobuf import message as _message
-from typing import ClassVar as _ClassVar, Iterable as _Iterable, Mapping as _Mapping, Optional as _Optional, Union as _Union
+from collections.abc import Iterable as _Iterable, Mapping as _Mapping
+from typing import ClassVar as _ClassVar, Optional as _Optional, Union as _Union
 
 DESCRIPTOR: _descriptor.FileDescriptor
 
@@ -73,7 +74,7 @@ class Step(_message.Message):
     summary: _common_pb2.Summary
     superseded: bool
     sealed: bool
-    def __init__(self, step: _Optional[int] = ..., time: _Optional[str] = ..., figure: _Optional[str] = ..., score: _Optional[float] = ..., definition: _Optional[str] = ..., coverage: _Optional[str] = ..., dataset: _Optional[str] = ..., dataset_digest: _Optional[str] = ..., summary: _Optional[_Union[_common_pb2.Summary, _Mapping]] = ..., superseded: bool = ..., sealed: bool = ...) -> None: ...
+    def __init__(self, step: _Optional[int] = ..., time: _Optional[str] = ..., figure: _Optional[str] = ..., score: _Optional[float] = ..., definition: _Optional[str] = ..., coverage: _Optional[str] = ..., dataset: _Optional[str] = ..., dataset_digest: _Optional[str] = ..., summary: _Optional[_Union[_common_pb2.Summary, _Mapping]] = ..., superseded: _Optional[bool] = ..., sealed: _Optional[bool] = ...) -> None: ...
 
 class Run(_message.Message):
     __slots__ = ("author", "name", "steps", "step_count", "trend")
@@ -219,7 +220,7 @@ class GetLeaderboardRequest(_message.Message):
     BEST_FIELD_NUMBER: _ClassVar[int]
     dataset: str
     best: bool
-    def __init__(self, dataset: _Optional[str] = ..., best: bool = ...) -> None: ...
+    def __init__(self, dataset: _Optional[str] = ..., best: _Optional[bool] = ...) -> None: ...
 
 class Ranking(_message.Message):
     __slots__ = ("definition", "coverage", "runs", "identity")

@@ -4,7 +4,8 @@ from google.protobuf.internal import containers as _containers
 from google.protobuf.internal import enum_type_wrapper as _enum_type_wrapper
 from google.protobuf import descriptor as _descriptor
 from google.protobuf import message as _message
-from typing import ClassVar as _ClassVar, Iterable as _Iterable, Mapping as _Mapping, Optional as _Optional, Union as _Union
+from collections.abc import Iterable as _Iterable, Mapping as _Mapping
+from typing import ClassVar as _ClassVar, Optional as _Optional, Union as _Union
 
 DESCRIPTOR: _descriptor.FileDescriptor
 
@@ -60,7 +61,7 @@ class TrackingOptions(_message.Message):
     request_id: str
     running_changes: bool
     trust_formats: bool
-    def __init__(self, protocol: _Optional[str] = ..., per_frame: bool = ..., first_run: bool = ..., allow_incomplete: bool = ..., overlap_thresholds: _Optional[_Iterable[float]] = ..., error_thresholds: _Optional[_Iterable[float]] = ..., norm_error_thresholds: _Optional[_Iterable[float]] = ..., bootstrap: _Optional[_Union[_common_pb2.Bootstrap, _Mapping]] = ..., dataset: _Optional[str] = ..., sequences: _Optional[_Iterable[str]] = ..., record: _Optional[_Union[_common_pb2.Record, _Mapping]] = ..., notes: _Optional[_Iterable[str]] = ..., compare: bool = ..., tags: _Optional[_Mapping[str, str]] = ..., request_id: _Optional[str] = ..., running_changes: bool = ..., trust_formats: bool = ...) -> None: ...
+    def __init__(self, protocol: _Optional[str] = ..., per_frame: _Optional[bool] = ..., first_run: _Optional[bool] = ..., allow_incomplete: _Optional[bool] = ..., overlap_thresholds: _Optional[_Iterable[float]] = ..., error_thresholds: _Optional[_Iterable[float]] = ..., norm_error_thresholds: _Optional[_Iterable[float]] = ..., bootstrap: _Optional[_Union[_common_pb2.Bootstrap, _Mapping]] = ..., dataset: _Optional[str] = ..., sequences: _Optional[_Iterable[str]] = ..., record: _Optional[_Union[_common_pb2.Record, _Mapping]] = ..., notes: _Optional[_Iterable[str]] = ..., compare: _Optional[bool] = ..., tags: _Optional[_Mapping[str, str]] = ..., request_id: _Optional[str] = ..., running_changes: _Optional[bool] = ..., trust_formats: _Optional[bool] = ...) -> None: ...
 
 class Sequence(_message.Message):
     __slots__ = ("name", "attributes", "image_width", "image_height", "first_frame", "truth", "absent", "has_flags")
@@ -80,7 +81,7 @@ class Sequence(_message.Message):
     truth: _arrays_pb2.Boxes
     absent: _containers.RepeatedScalarFieldContainer[int]
     has_flags: bool
-    def __init__(self, name: _Optional[str] = ..., attributes: _Optional[_Iterable[str]] = ..., image_width: _Optional[float] = ..., image_height: _Optional[float] = ..., first_frame: _Optional[int] = ..., truth: _Optional[_Union[_arrays_pb2.Boxes, _Mapping]] = ..., absent: _Optional[_Iterable[int]] = ..., has_flags: bool = ...) -> None: ...
+    def __init__(self, name: _Optional[str] = ..., attributes: _Optional[_Iterable[str]] = ..., image_width: _Optional[float] = ..., image_height: _Optional[float] = ..., first_frame: _Optional[int] = ..., truth: _Optional[_Union[_arrays_pb2.Boxes, _Mapping]] = ..., absent: _Optional[_Iterable[int]] = ..., has_flags: _Optional[bool] = ...) -> None: ...
 
 class FrameBatch(_message.Message):
     __slots__ = ("tracker", "sequence", "run", "first_frame", "predicted", "truth", "absent", "seconds", "kind", "start", "length", "converted", "fps", "has_flags")
@@ -112,7 +113,7 @@ class FrameBatch(_message.Message):
     converted: bool
     fps: float
     has_flags: bool
-    def __init__(self, tracker: _Optional[str] = ..., sequence: _Optional[str] = ..., run: _Optional[int] = ..., first_frame: _Optional[int] = ..., predicted: _Optional[_Union[_arrays_pb2.Boxes, _Mapping]] = ..., truth: _Optional[_Union[_arrays_pb2.Boxes, _Mapping]] = ..., absent: _Optional[_Iterable[int]] = ..., seconds: _Optional[bytes] = ..., kind: _Optional[_Union[RunKind, str]] = ..., start: _Optional[int] = ..., length: _Optional[int] = ..., converted: bool = ..., fps: _Optional[float] = ..., has_flags: bool = ...) -> None: ...
+    def __init__(self, tracker: _Optional[str] = ..., sequence: _Optional[str] = ..., run: _Optional[int] = ..., first_frame: _Optional[int] = ..., predicted: _Optional[_Union[_arrays_pb2.Boxes, _Mapping]] = ..., truth: _Optional[_Union[_arrays_pb2.Boxes, _Mapping]] = ..., absent: _Optional[_Iterable[int]] = ..., seconds: _Optional[bytes] = ..., kind: _Optional[_Union[RunKind, str]] = ..., start: _Optional[int] = ..., length: _Optional[int] = ..., converted: _Optional[bool] = ..., fps: _Optional[float] = ..., has_flags: _Optional[bool] = ...) -> None: ...
 
 class Frames(_message.Message):
     __slots__ = ("sequences", "batches", "finished", "benchmark")
@@ -216,7 +217,7 @@ class TrackingScores(_message.Message):
     runs: int
     error_coverage: float
     error_is_sparse: bool
-    def __init__(self, name: _Optional[str] = ..., frames: _Optional[int] = ..., mean_overlap: _Optional[float] = ..., mean_center_error: _Optional[float] = ..., success_auc: _Optional[float] = ..., success_rate_50: _Optional[float] = ..., success_rate_75: _Optional[float] = ..., precision_at_20: _Optional[float] = ..., precision_auc: _Optional[float] = ..., norm_precision_at_20: _Optional[float] = ..., norm_precision_auc: _Optional[float] = ..., fps: _Optional[float] = ..., success_curve: _Optional[_Union[Curve, _Mapping]] = ..., precision_curve: _Optional[_Union[Curve, _Mapping]] = ..., norm_precision_curve: _Optional[_Union[Curve, _Mapping]] = ..., sequence_count: _Optional[int] = ..., sequences: _Optional[_Iterable[_Union[TrackingScores, _Mapping]]] = ..., attributes: _Optional[_Iterable[_Union[TrackingScores, _Mapping]]] = ..., rules: _Optional[_Iterable[_Union[RuleCount, _Mapping]]] = ..., interval: _Optional[_Union[_common_pb2.Interval, _Mapping]] = ..., evaluation: _Optional[str] = ..., per_frame: _Optional[_Iterable[_Union[FrameScores, _Mapping]]] = ..., runs: _Optional[int] = ..., error_coverage: _Optional[float] = ..., error_is_sparse: bool = ...) -> None: ...
+    def __init__(self, name: _Optional[str] = ..., frames: _Optional[int] = ..., mean_overlap: _Optional[float] = ..., mean_center_error: _Optional[float] = ..., success_auc: _Optional[float] = ..., success_rate_50: _Optional[float] = ..., success_rate_75: _Optional[float] = ..., precision_at_20: _Optional[float] = ..., precision_auc: _Optional[float] = ..., norm_precision_at_20: _Optional[float] = ..., norm_precision_auc: _Optional[float] = ..., fps: _Optional[float] = ..., success_curve: _Optional[_Union[Curve, _Mapping]] = ..., precision_curve: _Optional[_Union[Curve, _Mapping]] = ..., norm_precision_curve: _Optional[_Union[Curve, _Mapping]] = ..., sequence_count: _Optional[int] = ..., sequences: _Optional[_Iterable[_Union[TrackingScores, _Mapping]]] = ..., attributes: _Optional[_Iterable[_Union[TrackingScores, _Mapping]]] = ..., rules: _Optional[_Iterable[_Union[RuleCount, _Mapping]]] = ..., interval: _Optional[_Union[_common_pb2.Interval, _Mapping]] = ..., evaluation: _Optional[str] = ..., per_frame: _Optional[_Iterable[_Union[FrameScores, _Mapping]]] = ..., runs: _Optional[int] = ..., error_coverage: _Optional[float] = ..., error_is_sparse: _Optional[bool] = ...) -> None: ...
 
 class TrackingDefinition(_message.Message):
     __slots__ = ("text", "success_figure", "precision_figure", "norm_precision_figure", "pooled")
@@ -230,7 +231,7 @@ class TrackingDefinition(_message.Message):
     precision_figure: str
     norm_precision_figure: str
     pooled: bool
-    def __init__(self, text: _Optional[str] = ..., success_figure: _Optional[str] = ..., precision_figure: _Optional[str] = ..., norm_precision_figure: _Optional[str] = ..., pooled: bool = ...) -> None: ...
+    def __init__(self, text: _Optional[str] = ..., success_figure: _Optional[str] = ..., precision_figure: _Optional[str] = ..., norm_precision_figure: _Optional[str] = ..., pooled: _Optional[bool] = ...) -> None: ...
 
 class TrackingResult(_message.Message):
     __slots__ = ("protocol", "notes", "trackers", "definition", "protocols", "comparison", "identity", "summaries", "tags", "warnings", "benchmark")

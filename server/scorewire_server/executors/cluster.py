@@ -16,7 +16,7 @@ import distributed
 import numpy as np
 
 from scorewire_server.errors import NotConfigured, ServiceError, Unavailable
-from scorewire_server.executors.work import Output, Waiting, Work
+from scorewire_server.executors.work import Waiting, Work
 
 _TASK_SECONDS = 0.25  # Dask cannot stop a running task, so this bounds the time to cancel
 _TASK_RESULT_BYTES = 8 << 20
@@ -54,7 +54,7 @@ class ClusterExecutor:
                     raise Unavailable(f"cannot reach the Dask scheduler at {self._scheduler}") from error
             return self._client
 
-    def run(self, work: Work[Output], call: Waiting, token_name: str) -> Generator[Output, None, None]:
+    def run[Output](self, work: Work[Output], call: Waiting, token_name: str) -> Generator[Output]:
         """Workers take tasks in order, so a token's jobs divide one job's length of queue, and get one job's share."""
         client = self.connect()
         dispatch = _Dispatch(client, work, self._scheduler)
@@ -105,7 +105,7 @@ class _Dispatch:
         self._shipped: Any = None
         self._held: dict[str, Any] = {}
 
-    def results(self, call: Waiting, share: Callable[[], float]) -> Generator[Any, None, None]:
+    def results(self, call: Waiting, share: Callable[[], float]) -> Generator[Any]:
         # A task's result, unlike scattered data, can be made again when the workers that hold it die.
         self._shipped = self._submit(_Shipment(self._work.shared))
         staffed = time.monotonic()

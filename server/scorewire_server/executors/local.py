@@ -5,7 +5,7 @@ from collections.abc import Callable, Generator
 from concurrent.futures import Future, wait
 
 from scorewire_server.executors.threads import Threads
-from scorewire_server.executors.work import Output, Work
+from scorewire_server.executors.work import Work
 
 _QUEUED_PER_THREAD = 2
 
@@ -17,11 +17,11 @@ class LocalExecutor:
         self.threads = threads
         self._pool = Threads(threads, "scorewire-kernel")
 
-    def working_bytes(self, work: Work[Output]) -> int:
+    def working_bytes[Output](self, work: Work[Output]) -> int:
         running = min(self.threads, len(work.blocks))
         return running * (work.scratch_bytes + (_QUEUED_PER_THREAD + 1) * work.output_bytes)
 
-    def run(self, work: Work[Output], check: Callable[[], None]) -> Generator[Output, None, None]:
+    def run[Output](self, work: Work[Output], check: Callable[[], None]) -> Generator[Output]:
         if len(work.blocks) == 1:  # not worth a hand-over to another thread
             yield work.function(work.blocks[0], work.shared)
             return

@@ -6,9 +6,8 @@ from collections.abc import Callable
 from concurrent.futures import Future
 from functools import partial
 from queue import SimpleQueue
-from typing import Any, TypeVar
+from typing import Any
 
-_Result = TypeVar("_Result")
 _Tasks = SimpleQueue[Callable[[], None] | None]
 
 
@@ -22,8 +21,8 @@ class Threads:
         self.shutdown = weakref.finalize(self, self._queue.put, None)  # also for a client that is never closed
         self.shutdown.atexit = False
 
-    def submit(self, work: Callable[..., _Result], *arguments: Any) -> Future[_Result]:
-        future: Future[_Result] = Future()
+    def submit[Result](self, work: Callable[..., Result], *arguments: Any) -> Future[Result]:
+        future: Future[Result] = Future()
         self._queue.put(partial(_settle, future, work, arguments))
         return future
 
@@ -35,7 +34,7 @@ def _serve(queue: _Tasks) -> None:
     queue.put(None)  # for the next thread
 
 
-def _settle(future: Future[_Result], work: Callable[..., _Result], arguments: tuple[Any, ...]) -> None:
+def _settle[Result](future: Future[Result], work: Callable[..., Result], arguments: tuple[Any, ...]) -> None:
     if future.set_running_or_notify_cancel():
         try:
             future.set_result(work(*arguments))

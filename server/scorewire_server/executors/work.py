@@ -2,12 +2,10 @@
 
 from collections.abc import Callable, Sequence
 from contextlib import AbstractContextManager
-from typing import Any, Generic, NamedTuple, Protocol, TypeVar
-
-Output = TypeVar("Output")
+from typing import Any, NamedTuple, Protocol
 
 
-class Work(NamedTuple, Generic[Output]):
+class Work[Output](NamedTuple):
     """`function(block, shared)` for each block. It has no side effect, and all three can be pickled."""
 
     function: Callable[[Any, Any], Output]

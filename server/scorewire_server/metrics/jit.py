@@ -5,7 +5,7 @@ This module imports numba. Only kernel modules import it, and `compiled.Kernel` 
 
 from collections.abc import Callable, Iterator
 from itertools import count
-from typing import Any, TypeVar, cast
+from typing import Any, cast
 
 import numba
 import numpy as np
@@ -15,7 +15,6 @@ from numba.core import cgutils
 from numba.core.compiler_lock import global_compiler_lock
 from numba.extending import intrinsic
 
-_Function = TypeVar("_Function", bound=Callable[..., Any])
 _WORD = ir.IntType(64)
 _ADDRESS = ir.IntType(8).as_pointer()
 # The start of NumPy's PyArrayObject, which is part of its stable ABI: header, data, ndim, shape, strides.
@@ -31,18 +30,18 @@ integer = cast(Callable[[Any], int], np.int64)
 flag = cast(Callable[[Any], bool], np.bool_)
 
 
-def helper(function: _Function, **options: Any) -> _Function:
+def helper[Function: Callable[..., Any]](function: Function, **options: Any) -> Function:
     """Compile a function that only kernels call. It cannot allocate, and so needs no reference counting."""
     bare = {"no_cpython_wrapper": True, "no_cfunc_wrapper": True, "_nrt": False}
-    return cast(_Function, numba.njit(function, error_model="numpy", **bare, **options))
+    return cast(Function, numba.njit(function, error_model="numpy", **bare, **options))
 
 
-def inlined(function: _Function) -> _Function:
+def inlined[Function: Callable[..., Any]](function: Function) -> Function:
     """Compile a helper into its callers, where passing its many arrays would cost as much as its work."""
     return helper(function, forceinline=True)
 
 
-def kernel(function: _Function, **options: Any) -> _Function:
+def kernel[Function: Callable[..., Any]](function: Function, **options: Any) -> Function:
     """Compile a function that Python calls. It can do so only through `compiled.Kernel`."""
     return helper(function, **options)
 

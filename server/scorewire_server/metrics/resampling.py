@@ -67,14 +67,14 @@ class Resampling:
             yield Pair(first, second, figures[first], figures[second], interval, 1 - smaller / (self.resamples + 1))
 
     def _drawn_sums(self, terms: Floats) -> Floats:
-        def times_drawn(random: "np.random.Generator", shape: tuple[int, int]) -> NDArray[Any]:
+        def times_drawn(random: np.random.Generator, shape: tuple[int, int]) -> NDArray[Any]:
             drawn = random.integers(shape[1], size=shape)
             drawn += np.arange(shape[0])[:, None] * shape[1]
             return np.bincount(drawn.ravel(), minlength=drawn.size).reshape(shape)
 
         return self._sums(terms, times_drawn)
 
-    def _sums(self, terms: Floats, draw: Callable[["np.random.Generator", tuple[int, int]], NDArray[Any]]) -> Floats:
+    def _sums(self, terms: Floats, draw: Callable[[np.random.Generator, tuple[int, int]], NDArray[Any]]) -> Floats:
         """Terms x resamples x methods: the terms summed with each resample's multiplicities."""
         random, samples = np.random.default_rng(self.seed), terms.shape[-1]
         step = max(1, _DRAWS_AT_ONCE // samples)

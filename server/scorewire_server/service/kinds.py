@@ -32,9 +32,9 @@ Contents = tuple[dict[str, Any], dict[str, "NDArray[Any]"]]
 class Context(NamedTuple):
     """What the pipeline gives an evaluation."""
 
-    resources: "Resources"
+    resources: Resources
     call: Call
-    dataset: "Stored | None"
+    dataset: Stored | None
     is_recorded: bool
     """The result will be kept, and must hold what a later comparison needs."""
     is_sealed: bool
@@ -85,9 +85,9 @@ class Samples(NamedTuple):
 
     name: str
     summary: common_pb2.Summary
-    terms: "Floats"
+    terms: Floats
     """Terms x samples. The figure that ranks it follows from each term's sum."""
-    statistic: "Statistic"
+    statistic: Statistic
     stored_digest: str = ""
     """The digest by which runs of format 1 know this truth, where their identity could not be given today's."""
 
@@ -99,12 +99,12 @@ class SummaryModule(Protocol):
     """Those of each method or tracker in a result, which a client sent and so may be malformed."""
     split: Callable[[Any], dict[str, Any]]
     """A result as the results of its single methods or trackers, by name."""
-    upgrade: Callable[[Any, "Stored | None"], None]
+    upgrade: Callable[[Any, Stored | None], None]
     """Adds the summaries to a result from before there were any. It gets the data set if that is known."""
 
 
 class ChartsModule(Protocol):
-    sources: Callable[[Sequence[Any], "plots_pb2.PlotRequest"], list["Source"]]
+    sources: Callable[[Sequence[Any], plots_pb2.PlotRequest], list[Source]]
 
 
 class SealedModule(Protocol):

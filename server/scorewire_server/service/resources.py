@@ -3,13 +3,13 @@
 import threading
 from collections.abc import Generator
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from scorewire.cached import cached_property
 from scorewire_server import limits, machine
 from scorewire_server.errors import NotConfigured
-from scorewire_server.executors.work import Output, Work
+from scorewire_server.executors.work import Work
 from scorewire_server.service.call import Call
 
 if TYPE_CHECKING:
@@ -76,7 +76,7 @@ class Resources:
         return self.config.threads or machine.cores()
 
     @property
-    def store(self) -> "Store":
+    def store(self) -> Store:
         if self.config.data_dir is None:
             raise NotConfigured(
                 "data sets, runs and tokens need a store: use a server that has a data folder, "
@@ -89,7 +89,7 @@ class Resources:
             self._store = self._store or Store(self.config.data_dir, upgrading.summarised)
             return self._store
 
-    def run(self, work: Work[Output], call: Call) -> Generator[Output, None, None]:
+    def run[Output](self, work: Work[Output], call: Call) -> Generator[Output]:
         if self.cluster and work.seconds > self.config.cluster_from_seconds:
             call.reserve(2 * work.shared_bytes)
             return self.cluster.run(work, call, call.caller.name)

@@ -66,7 +66,7 @@ def leaderboard(resources: Resources, request: pb.GetLeaderboardRequest, call: C
     dataset = resources.store.datasets.get(request.dataset)
     by_identity: dict[str, list[tuple[Standing, list[float], int]]] = defaultdict(list)
 
-    def choose(standings: "list[Standing]") -> Iterator[int]:
+    def choose(standings: list[Standing]) -> Iterator[int]:
         for _, steps in groupby(_as_seen(standings, call), lambda each: (each.author, each.run)):
             for place in _places(list(steps), request.best):
                 by_identity[place[0].identity].append(place)
@@ -86,7 +86,7 @@ def leaderboard(resources: Resources, request: pb.GetLeaderboardRequest, call: C
     return response
 
 
-def _as_seen(standings: "list[Standing]", call: Call) -> "Iterable[Standing]":
+def _as_seen(standings: list[Standing], call: Call) -> Iterable[Standing]:
     """A member's ranking goes by the rounded scores, or its order would tell the hidden digits."""
     if call.caller.is_admin:
         return standings
@@ -95,7 +95,7 @@ def _as_seen(standings: "list[Standing]", call: Call) -> "Iterable[Standing]":
     )
 
 
-def _places(steps: "list[Standing]", best: bool) -> "Iterator[tuple[Standing, list[float], int]]":
+def _places(steps: list[Standing], best: bool) -> Iterator[tuple[Standing, list[float], int]]:
     """For each ranking that a run stands in: the step that counts, the run's trend there, and its number of steps."""
     count = len({each.step for each in steps})
     for identity in dict.fromkeys(each.identity for each in steps):
@@ -105,7 +105,7 @@ def _places(steps: "list[Standing]", best: bool) -> "Iterator[tuple[Standing, li
             yield ranked, [each.value or 0 for each in own[-_TREND_STEPS:]], count
 
 
-def _fill_step(message: pb.Step, summarised: "Summarised", call: Call) -> None:
+def _fill_step(message: pb.Step, summarised: Summarised, call: Call) -> None:
     step, summary = summarised.step, message.summary
     if step.sealed and not call.caller.is_admin:
         sealing.copy_summary(Summary.FromString(summarised.summary), summary, step.dataset)

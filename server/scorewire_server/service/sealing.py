@@ -28,7 +28,7 @@ def terms(message: store_pb2.Sealing) -> Sealing:
         try:
             moment = datetime.fromisoformat(message.closes)
             closes = stamp(moment) if moment.tzinfo else ""
-        except (ValueError, OverflowError):
+        except ValueError, OverflowError:
             pass
         if not closes:
             raise InvalidInput(

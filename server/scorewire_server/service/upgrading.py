@@ -9,14 +9,14 @@ if TYPE_CHECKING:
     from scorewire_server.store.datasets import Stored
 
 
-def complete(kind: kinds.Kind, result: Any, dataset: "Stored | None" = None) -> None:
+def complete(kind: kinds.Kind, result: Any, dataset: Stored | None = None) -> None:
     """Give a result its summaries and identity, unless it has them."""
     if not result.summaries:
         kind.summary.upgrade(result, dataset)
         summaries.label(result, {})
 
 
-def summarised(step: Step, data: bytes, dataset: "Stored | None") -> Recorded:
+def summarised(step: Step, data: bytes, dataset: Stored | None) -> Recorded:
     kind = kinds.find(step.kind)
     result = kind.new_result()
     result.MergeFromString(data)

@@ -77,7 +77,7 @@ class Adapter:
 
         return (grpc.stream_stream_rpc_method_handler if is_stream else grpc.stream_unary_rpc_method_handler)(serve)
 
-    def _read(self, exchange: Exchange, context: Context) -> "asyncio.Future[Any]":
+    def _read(self, exchange: Exchange, context: Context) -> asyncio.Future[Any]:
         """The next message or EOF. gRPC never frees a message that came for a cancelled read, so the read goes on."""
 
         async def read() -> Any:
@@ -131,7 +131,7 @@ class Adapter:
                 pieces, message = None, b""
                 exchange.hold(held)
 
-    async def _with_progress(self, work: "asyncio.Future[Any]", exchange: Exchange, context: Context) -> Any:
+    async def _with_progress(self, work: asyncio.Future[Any], exchange: Exchange, context: Context) -> Any:
         try:
             while not (await asyncio.wait([work], timeout=_PROGRESS_SECONDS))[0]:
                 if exchange.progress:

@@ -7,7 +7,7 @@ import time
 from collections.abc import Awaitable, Callable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import contextmanager
-from typing import Any, NamedTuple, TypeVar
+from typing import Any, NamedTuple
 
 from scorewire_server.errors import Cancelled, GaveWay, LimitExceeded, ServiceError
 from scorewire_server.service.call import Call, Caller
@@ -17,8 +17,6 @@ from scorewire_server.serving.arrivals import Arrivals
 from scorewire_server.serving.budget import MemoryBudget
 from scorewire_server.serving.plot_workers import PlotWorkers
 from scorewire_server.serving.turns import Turns, Worker
-
-T = TypeVar("T")
 
 LINGERING_BYTES = 64 << 10
 """A larger message stays counted until its client has read it, since a transport cannot drop what it began to write."""
@@ -49,7 +47,7 @@ class Exchange:
         self._seated_thread: int | None = None
         self._unfinished: list[Future[Any] | asyncio.Future[Any]] = []
 
-    async def receive(self, read: Callable[[], Awaitable[T]], size: int | None = None) -> T:
+    async def receive[T](self, read: Callable[[], Awaitable[T]], size: int | None = None) -> T:
         """Read a unary call's request once there is room for it. Unless its `size` is known, it may be the largest."""
         arrivals, largest = self._shared.arrivals, self._shared.message_bytes
         if waiting := arrivals.claim(self.account, largest if size is None else min(size, largest)):
@@ -58,7 +56,7 @@ class Exchange:
         arrivals.set(self.account, len(data) if isinstance(data, bytes | bytearray) else 0)
         return data
 
-    async def receive_part(self, read: Callable[[], Awaitable[T]]) -> T:
+    async def receive_part[T](self, read: Callable[[], Awaitable[T]]) -> T:
         """Read a stream's next message into its inbox."""
         account, budget = self.account, self._shared.budget
         missing = min(self._shared.message_bytes, budget.limit // 4) - account.inbox
@@ -76,18 +74,18 @@ class Exchange:
             write = asyncio.shield(writing)
         await self._from_client(write)
 
-    def linger(self, transfer: "asyncio.Future[Any]") -> None:
+    def linger(self, transfer: asyncio.Future[Any]) -> None:
         """Keep the call's place and memory until a read or write is over, even if the call ends first."""
         self._unfinished = [*(each for each in self._unfinished if not each.done()), transfer]
 
-    async def _from_client(self, transfer: Awaitable[T]) -> T:
+    async def _from_client[T](self, transfer: Awaitable[T]) -> T:
         self.account.resting_since = time.monotonic()
         try:
             return await transfer
         finally:
             self.account.resting_since = None
 
-    def run(self, work: Callable[[], T]) -> "asyncio.Future[T]":
+    def run[T](self, work: Callable[[], T]) -> asyncio.Future[T]:
         """Do work on a thread, in the call's turns."""
 
         def in_turn() -> T:

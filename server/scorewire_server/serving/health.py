@@ -44,7 +44,7 @@ class Health:
                 return health_pb2.HealthCheckRequest.FromString(data), False
         return health_pb2.HealthCheckRequest(), bool(reading and not reading.done())
 
-    def _has_read(self, reading: "asyncio.Future[Any]") -> None:
+    def _has_read(self, reading: asyncio.Future[Any]) -> None:
         self._reader.release()
         if not reading.cancelled():
             reading.exception()  # that of a call that has ended, which asyncio would log unless it is looked at

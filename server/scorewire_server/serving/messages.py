@@ -57,14 +57,10 @@ def _fields(descriptor: Any) -> dict[int, _Field]:
         else:
             form = _FIXED_TYPES.get(field.type, _VARINT)
             table[key | form] = _Field(field.name, None, 32, 0, 0)
-            if _is_repeated(field):
+            if field.is_repeated:
                 number_cost = 32 if field.type in _LONG_TYPES else 16
                 table[key | _SIZED] = _Field(field.name, None, 64, *((0, number_cost) if form == _VARINT else (4, 0)))
     return table
-
-
-def _is_repeated(field: Any) -> bool:
-    return field.is_repeated if hasattr(field, "is_repeated") else field.label == field.LABEL_REPEATED
 
 
 def _varint(data: bytes, at: int) -> tuple[int, int]:
@@ -104,7 +100,7 @@ def cost(message_type: Any, data: bytes, check: Callable[[], None], most: int) -
     tally = _Tally(data, check, most)
     try:
         tally.add(message_type.DESCRIPTOR, 0, len(data), depth=1)
-    except (DecodeError, IndexError):
+    except DecodeError, IndexError:
         raise _malformed(message_type) from None
     return tally.total
 
@@ -206,7 +202,7 @@ def in_pieces(message: Any, check: Callable[[], None]) -> list[bytes]:
     for field, value in message.ListFields():
         if not field.message_type or field.message_type.GetOptions().map_entry:
             continue
-        parts = value if _is_repeated(field) else [value]
+        parts = value if field.is_repeated else [value]
         for part in parts:
             inner = [part.SerializeToString()] if len(parts) > _MANY else in_pieces(part, check)
             pieces += [_encoded(field.number << 3 | _SIZED) + _encoded(sum(map(len, inner))), *inner]

@@ -59,7 +59,7 @@ class _Worker:
             pickle.dump(request, self._process.stdin)
             self._process.stdin.flush()
             return pickle.load(self._process.stdout)
-        except (EOFError, OSError, pickle.UnpicklingError):
+        except EOFError, OSError, pickle.UnpicklingError:
             return MemoryError()
 
     def resident_bytes(self) -> int:

@@ -44,7 +44,7 @@ class ArrayFiles:
             finally:
                 os.close(descriptor)
 
-    def copy_from(self, source: "ArrayFiles", digest: str) -> None:
+    def copy_from(self, source: ArrayFiles, digest: str) -> None:
         """Copy a file that is not here yet, and check it on the way."""
         if not (self._folder / f"{digest}.npy").exists():
             data = (source._folder / f"{digest}.npy").read_bytes()

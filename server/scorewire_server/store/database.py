@@ -41,7 +41,7 @@ class Database:
 
     def connect(self) -> sqlite3.Connection:
         path = self.folder / FILE_NAME
-        connection = sqlite3.connect(path, _LOCK_WAIT_SECONDS, isolation_level=None, check_same_thread=False)
+        connection = sqlite3.connect(path, timeout=_LOCK_WAIT_SECONDS, isolation_level=None, check_same_thread=False)
         connection.row_factory = sqlite3.Row
         return connection
 

@@ -1,7 +1,5 @@
 """Where the truth and the results lie in a folder or a zip."""
 
-from __future__ import annotations
-
 import os
 import re
 from collections.abc import Collection, Iterator

@@ -1,7 +1,5 @@
 """Multi-object truth and results, from files."""
 
-from __future__ import annotations
-
 import os
 from collections import Counter, deque
 from collections.abc import Collection, Sequence
@@ -183,7 +181,7 @@ class _Parser:
     """Parses files on several threads while the caller reads the next ones."""
 
     def __init__(self, files: int) -> None:
-        self._pool = ThreadPoolExecutor(min(os.cpu_count() or 1, _MOST_PARSERS), "scorewire-parser")
+        self._pool = ThreadPoolExecutor(min(os.process_cpu_count() or 1, _MOST_PARSERS), "scorewire-parser")
         self._files, self._use_pyarrow = files, False
         self._queued: deque[Future[Tracks]] = deque()
         self._latest: tuple[tuple[bytes, int | None], Future[Tracks]] | None = None

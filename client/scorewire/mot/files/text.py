@@ -1,7 +1,5 @@
 """One file of tracks. Its columns are where MOTChallenge or KITTI puts them, and none is guessed or moved."""
 
-from __future__ import annotations
-
 import io
 import re
 from collections.abc import Sequence
@@ -59,7 +57,7 @@ def _parse_clean(data: bytes, is_truth: bool, length: int | None, use_pyarrow: b
         if table is None or len(table) != data.rstrip().count(b"\n") + 1:  # blank lines would shift the line numbers
             return None
         columns = rows.mot_columns(list(table.T[:_READ_COLUMNS]), is_truth)
-    except (ValueError, RowFault):
+    except ValueError, RowFault:
         return None
     return None if tracks.find_fault(columns, 1, length) else columns
 

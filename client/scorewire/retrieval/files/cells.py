@@ -1,11 +1,9 @@
 """What one column of text holds: classes, lists of classes, bit strings, or several numbers to a cell."""
 
-from __future__ import annotations
-
 import re
 import unicodedata
-from collections.abc import Sequence
-from typing import Any, Callable
+from collections.abc import Callable, Sequence
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray

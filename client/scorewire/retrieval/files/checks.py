@@ -1,7 +1,5 @@
 """Rows and columns that would pass for values, and that only a look at the whole job gives away."""
 
-from __future__ import annotations
-
 from typing import Any
 
 import numpy as np

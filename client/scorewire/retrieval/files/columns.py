@@ -1,7 +1,5 @@
 """Which columns of a table hold the values, which name the items, and which are left out."""
 
-from __future__ import annotations
-
 import re
 from collections import Counter
 from collections.abc import Sequence
@@ -192,7 +190,9 @@ def _values(table: Table, columns: list[int], content: Content) -> NDArray[Any]:
     if len(columns) == 1:
         return _one_column(table, columns[0], content)
     if kinds == WORD + NUMBER and table.separator == " " and content == "labels":  # A name like "class 3".
-        return cells.class_names([" ".join(pair) for pair in zip(*map(table.column, columns))], table.error)
+        return cells.class_names(
+            [" ".join(pair) for pair in zip(*map(table.column, columns), strict=True)], table.error
+        )
     is_one_row = len(table.lines) == 1 and set(kinds) == {NUMBER}
     if content in (*VECTORS, *MATRICES, "labels") and set(kinds) == {NUMBER}:
         values = table.values(columns)

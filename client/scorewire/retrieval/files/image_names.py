@@ -1,7 +1,5 @@
 """Ids and cameras from the names of re-identification images."""
 
-from __future__ import annotations
-
 import os
 import re
 from codecs import BOM_UTF8

@@ -1,7 +1,5 @@
 """Whether a matrix holds its items as rows or as columns. The sizes of the other inputs tell."""
 
-from __future__ import annotations
-
 from itertools import permutations
 
 import numpy as np

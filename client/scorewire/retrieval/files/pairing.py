@@ -1,7 +1,5 @@
 """Which row of one file belongs to which row of another, where files name their items."""
 
-from __future__ import annotations
-
 import itertools
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace

@@ -1,7 +1,5 @@
 """Judgements by query and item: qrels of TREC and BEIR, TREC runs, and revisitop's ground truth."""
 
-from __future__ import annotations
-
 import re
 from typing import Any, NamedTuple
 
@@ -87,7 +85,12 @@ def _add_rows(judged: Judgements, table: Table, columns: tuple[int, ...], whole:
     for row in np.flatnonzero(~np.isfinite(values) | (values != np.round(values)) if whole else np.isnan(values))[:1]:
         raise table.error(row, f"{values[row]:g} is not {'a grade, which is a whole number' if whole else 'a score'}")
     rows = list(
-        zip(table.column(columns[0]), table.column(columns[1]), values.astype(int if whole else float).tolist())
+        zip(
+            table.column(columns[0]),
+            table.column(columns[1]),
+            values.astype(int if whole else float).tolist(),
+            strict=True,
+        )
     )
     if table.header and kind_of(table.header[columns[2]]) == NUMBER:  # `q1 0 1 2` looks like pandas' header.
         query, item, value = (table.header[column] for column in columns)

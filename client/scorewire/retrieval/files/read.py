@@ -1,12 +1,11 @@
 """The arrays of a retrieval job, one row per item. Their sizes settle what no single file can."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any, Literal, NamedTuple
+from typing import Any, Literal, NamedTuple
 
 import numpy as np
 
+from scorewire.datasets import Dataset
 from scorewire.errors import InputError
 from scorewire.files.arrays import Spec, expand, in_memory, join
 from scorewire.retrieval.files import image_names
@@ -17,9 +16,6 @@ from scorewire.retrieval.files.pairing import in_the_order_of, pair_rows, unmatc
 from scorewire.retrieval.files.qrels import read_qrels, read_run
 from scorewire.retrieval.files.shard import MATRICES, SIDES, VECTORS, Content, Inputs, Shard, side_and_content
 from scorewire.retrieval.files.sources import Sources
-
-if TYPE_CHECKING:
-    from scorewire.datasets import Dataset
 
 
 @dataclass
@@ -92,7 +88,7 @@ def read_retrieval(
         names=(query_names, gallery_names),
     )
     outputs = _by_side(codes=(query_codes, gallery_codes), embeddings=(query_embeddings, gallery_embeddings))
-    outputs |= {name: spec for name, spec in zip(MATRICES, (scores, distances)) if spec is not None}
+    outputs |= {name: spec for name, spec in zip(MATRICES, (scores, distances), strict=True) if spec is not None}
     read = _read_direction(outputs | truth, qrels, settings)
     if reverse := _by_side(
         codes=(reverse_query_codes, reverse_gallery_codes),
@@ -120,7 +116,9 @@ class _Settings(NamedTuple):
 
 def _by_side(**pairs: tuple[Spec | None, Spec | None]) -> dict[str, Spec]:
     """The inputs that were given, by the names of their arguments."""
-    specs = ((f"{side}_{content}", spec) for content, pair in pairs.items() for side, spec in zip(SIDES, pair))
+    specs = (
+        (f"{side}_{content}", spec) for content, pair in pairs.items() for side, spec in zip(SIDES, pair, strict=True)
+    )
     return {name: spec for name, spec in specs if spec is not None}
 
 
@@ -152,7 +150,7 @@ def _read_direction(specs: dict[str, Spec], qrels: Spec | None, settings: _Setti
     if find_ids:
         notes += _find_beside(inputs, sides, [], ["ids"])
 
-    known = dict(zip(SIDES, known_rows or ()))
+    known = dict(zip(SIDES, known_rows or (), strict=False))
     if judgements and isinstance(judgements.judged, list):
         known.setdefault("query", len(judgements.judged))
     arrays = _join(inputs, known, items, mapped, notes)

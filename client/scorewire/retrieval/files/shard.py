@@ -1,10 +1,8 @@
 """What one file gives to a retrieval job."""
 
-from __future__ import annotations
-
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
-from typing import Any, Callable, Literal
+from typing import Any, Literal
 
 from scorewire.files.entries import Entry
 

@@ -1,7 +1,5 @@
 """One argument's shards, from files of any form. Where a file holds several arrays, their keys say which is which."""
 
-from __future__ import annotations
-
 import os
 import re
 from collections import Counter

@@ -1,9 +1,7 @@
 """Boxes in NumPy, HDF5, safetensors, PyTorch and Parquet files, and in JSON that has a record for each frame."""
 
-from __future__ import annotations
-
-from collections.abc import Sequence
-from typing import Any, Callable
+from collections.abc import Callable, Sequence
+from typing import Any
 
 from numpy.typing import NDArray
 

@@ -1,7 +1,5 @@
 """What is known of each single-target benchmark. The rest of this package asks this table and names no benchmark."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Collection, Sequence
 from functools import cache

@@ -1,11 +1,10 @@
 """Box files of every form. Clean text is parsed many files at a time, and the rest one by one."""
 
-from __future__ import annotations
-
+import itertools
 import re
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from functools import partial
-from typing import Any, Callable, NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -126,7 +125,9 @@ class BoxReader:
             table.take_header()
         lines = table.lines
         if lines[-1] - lines[0] >= len(lines):
-            self.gaps[file.path] = next(line + 1 for line, following in zip(lines, lines[1:]) if following > line + 1)
+            self.gaps[file.path] = next(
+                line + 1 for line, following in itertools.pairwise(lines) if following > line + 1
+            )
         if lines[0] > 1:
             above = [line.strip() for line in decode(file.path, data).splitlines()[: lines[0] - 1] if line.strip()]
             titles = [line for line in above[: -1 if table.header else None] if not is_comment(line)]

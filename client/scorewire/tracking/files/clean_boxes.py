@@ -1,13 +1,12 @@
 """Box files that are four numbers a line and nothing else, parsed many at a time by pyarrow, off the GIL."""
 
-from __future__ import annotations
-
 import os
 import re
+from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from functools import cache
-from itertools import accumulate
-from typing import Any, Callable
+from itertools import accumulate, pairwise
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -42,14 +41,14 @@ def start_parsing(batch: dict[int, bytes]) -> Callable[[], dict[int, Boxes]]:
 @cache
 def _parsers(process_id: int) -> ThreadPoolExecutor:
     """By process, because threads do not survive a fork. One core is left to the caller."""
-    return ThreadPoolExecutor(max(1, min((os.cpu_count() or 1) - 1, _MOST_PARSERS)), "scorewire-parser")
+    return ThreadPoolExecutor(max(1, min((os.process_cpu_count() or 1) - 1, _MOST_PARSERS)), "scorewire-parser")
 
 
 def _parse_joined(files: list[tuple[int, bytes]]) -> dict[int, Boxes]:
     text = b"".join([data for _, data in files])
     is_line_end = np.frombuffer(text, np.uint8) == ord("\n")
     offsets = list(accumulate((len(data) for _, data in files), initial=0))
-    ends = list(accumulate(np.count_nonzero(is_line_end[start:end]) for start, end in zip(offsets, offsets[1:])))
+    ends = list(accumulate(np.count_nonzero(is_line_end[start:end]) for start, end in pairwise(offsets)))
     # Whole numbers parse faster, and take half the memory. pyarrow would also take 0x10 for one.
     is_whole = not any(mark in text for mark in (b".", b"x", b"X"))
     boxes = parse_numbers(text, 4, range(4), np.int32) if is_whole else None
@@ -57,4 +56,4 @@ def _parse_joined(files: list[tuple[int, bytes]]) -> dict[int, Boxes]:
     if boxes is None or len(boxes) != ends[-1]:  # Halve the batch until the odd files stand alone.
         half = len(files) // 2
         return {**_parse_joined(files[:half]), **_parse_joined(files[half:])} if half else {}
-    return {index: boxes[start:end] for (index, _), start, end in zip(files, [0, *ends], ends)}
+    return {index: boxes[start:end] for (index, _), start, end in zip(files, [0, *ends], ends, strict=False)}

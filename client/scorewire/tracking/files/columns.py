@@ -1,7 +1,5 @@
 """Which columns of a table hold the box: by its header, or else by the forms that benchmarks publish."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Sequence
 from typing import Any, NamedTuple
@@ -190,7 +188,7 @@ def _roles(names: list[str], spellings: dict[str, str], axis: str) -> dict[str, 
 
 
 def _start_and_size(table: Table, roles: dict[str, int]) -> tuple[Boxes, Boxes]:
-    values = dict(zip(roles, table.numbers(list(roles.values())).T))
+    values = dict(zip(roles, table.numbers(list(roles.values())).T, strict=True))
     with np.errstate(invalid="ignore", over="ignore"):
         if "size" in values:
             size = values["size"]

@@ -1,7 +1,5 @@
 """The small files beside the boxes: absent flags, attributes and the image size."""
 
-from __future__ import annotations
-
 import re
 
 import numpy as np

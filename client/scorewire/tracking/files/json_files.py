@@ -1,7 +1,5 @@
 """Truth and results in the JSON of pysot, Anti-UAV and OTB's Python toolkit."""
 
-from __future__ import annotations
-
 import json
 import re
 from typing import Any

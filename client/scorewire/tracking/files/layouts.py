@@ -1,7 +1,5 @@
 """Finding the files of each sequence's truth in the paths that the user gave."""
 
-from __future__ import annotations
-
 import os
 import re
 from collections.abc import Sequence

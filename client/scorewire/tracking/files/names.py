@@ -1,12 +1,10 @@
 """Which sequence a file's name stands for."""
 
-from __future__ import annotations
-
 import re
 import unicodedata
 from collections.abc import Iterable
+from functools import cached_property
 
-from scorewire.cached import cached_property
 from scorewire.tracking.files.benchmarks import known
 from scorewire.tracking.sequences import Names, sequence_key
 

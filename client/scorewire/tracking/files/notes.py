@@ -1,7 +1,5 @@
 """What the readers left out or changed, as one note for each kind of thing and not one for each file."""
 
-from __future__ import annotations
-
 from scorewire.files.entries import some
 
 

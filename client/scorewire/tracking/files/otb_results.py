@@ -1,7 +1,5 @@
 """The runs in a result file of the OTB toolkit, with its affine and corner forms turned into rectangles."""
 
-from __future__ import annotations
-
 from typing import Any, Literal
 
 import numpy as np
@@ -46,7 +44,7 @@ def read_runs(file: Entry, runs: list[dict[str, Any]]) -> list[Run]:
         kind: Literal["ope", "tre", "sre"] = "tre" if len(set(starts)) > 1 else "ope"
         if any("shiftType" in run for run in runs) or (kind == "ope" and len(runs) == _SRE_RUNS):
             kind = "sre"
-        return [_run(file, run, kind, start) for run, start in zip(runs, starts)]
+        return [_run(file, run, kind, start) for run, start in zip(runs, starts, strict=False)]
 
 
 def _number(run: dict[str, Any], field: str) -> float | None:

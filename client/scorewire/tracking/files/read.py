@@ -1,13 +1,11 @@
 """The truth and results of a tracking job, straight from benchmark folders."""
 
-from __future__ import annotations
-
 import glob
 import os
 import re
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
-from typing import Any, Callable
+from typing import Any
 
 import numpy as np
 
@@ -223,7 +221,7 @@ def _read_results(
     runs: dict[str, dict[str, list[Run]]] = {tracker: {} for tracker in trackers}
     for tracker, name, results in wanted:
         own = runs[tracker][name] = []
-        for result, seconds, (stored, absent) in zip(results, _read_seconds(results, notes), contents):
+        for result, seconds, (stored, absent) in zip(results, _read_seconds(results, notes), contents, strict=False):
             for run in stored:
                 boxes = np.asarray(run.boxes, np.float64) if wait else run.boxes
                 if absent is not None and absent.any():

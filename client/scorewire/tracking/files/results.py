@@ -1,7 +1,5 @@
 """Finding which tracker and sequence each result file belongs to. Nothing is parsed here."""
 
-from __future__ import annotations
-
 import os
 import re
 from collections import defaultdict

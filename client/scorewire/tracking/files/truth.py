@@ -1,7 +1,5 @@
 """Reading the truth of the sequences that were found: boxes, absent flags, attributes and image sizes."""
 
-from __future__ import annotations
-
 import os
 from collections import Counter
 from collections.abc import Sequence
@@ -50,7 +48,7 @@ def read_truth(
     attributes = _attributes(found, benchmark, attribute_names, notes)
     flags = [_absent_flags(files, notes) for files in found]
     truths = {}
-    for files, names, own_flags in zip(found, attributes, flags):
+    for files, names, own_flags in zip(found, attributes, flags, strict=True):
         if files.stored:
             reader.refuse_a_format(files.boxes)
             boxes, marked, names = files.stored.boxes, files.stored.absent, files.stored.attributes or names
@@ -89,7 +87,7 @@ def _attributes(
         notes.add("The attributes are numbered, as the benchmark is not known. Name them with", "`attribute_names`")
     attributes: list[Sequence[str]] = []
     has_some = any(own is not None for own in stored)
-    for files, own in zip(found, stored):
+    for files, own in zip(found, stored, strict=True):
         if isinstance(own, list) or (count and not own):
             own = tuple(compress(names, own)) if own and len(own) == count else None
         if own is None and has_some:

@@ -62,7 +62,7 @@ def describe(description: dict[str, Any], message: store_pb2.Dataset) -> None:
     message.contents = f"{len(message.sequences):,} sequences, {message.frames:,} frames, protocol {message.protocol}"
 
 
-def truth(dataset: "Stored", protocol: Protocol, chosen: Collection[str], call: Call) -> dict[str, Truth]:
+def truth(dataset: Stored, protocol: Protocol, chosen: Collection[str], call: Call) -> dict[str, Truth]:
     """Every sequence, with boxes for those that are chosen, or for all if none is."""
     entries = dataset.description["sequences"]
     call.reserve(dataset.description["bytes"] + sum(entry["rows"] + 2000 for entry in entries))

@@ -46,7 +46,7 @@ def add(result: pb.MotResult, tracker: pb.MotScores, truth_digest: str, scope: s
             )
 
 
-def upgrade(result: pb.MotResult, dataset: "Stored | None") -> None:
+def upgrade(result: pb.MotResult, dataset: Stored | None) -> None:
     """Every finished multi-object result has had its summaries."""
 
 

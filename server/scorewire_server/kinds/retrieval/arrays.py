@@ -65,7 +65,7 @@ class Arrays:
         """0 if no input tells."""
         return next((count(self.values[name]) for name in self.names(side)), 0)
 
-    def alias(self, name: str, source: "Arrays", source_name: str) -> None:
+    def alias(self, name: str, source: Arrays, source_name: str) -> None:
         self.values[name], self.widths[name] = source[source_name], source.widths.get(source_name, 0)
 
     def keep(self, side: str, rows: Integers, reserve: Reserve) -> None:

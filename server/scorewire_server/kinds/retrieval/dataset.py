@@ -119,11 +119,11 @@ def describe(description: dict[str, Any], message: store_pb2.Dataset) -> None:
     message.contents = ", ".join([*parts, *[f"protocol {message.protocol}"] * bool(message.protocol)])
 
 
-def stored_rules(dataset: "Stored | None") -> dict[str, Any]:
+def stored_rules(dataset: Stored | None) -> dict[str, Any]:
     return dataset.description.get("rules", _FORMAT_1_RULES) if dataset else {}
 
 
-def load(dataset: "Stored", galleries: tuple[str, ...], reserve: Reserve) -> Arrays:
+def load(dataset: Stored, galleries: tuple[str, ...], reserve: Reserve) -> Arrays:
     """Of the gallery's codes and embeddings, only those named are read."""
     widths = dataset.description["widths"]
     rows = {

@@ -108,7 +108,7 @@ class Direction:
             self.arrays.notes.append(f"{beyond:,} of the ranks lie beyond the last, and were taken as {length:,}")
         return np.unique(np.minimum(ranks, length))
 
-    def _execute(self, batch: Batch) -> Generator[Any, None, None]:
+    def _execute(self, batch: Batch) -> Generator[Any]:
         """What the executor claims for a batch is given back after it."""
         call, claimed = self._context.call, []
 

@@ -34,7 +34,7 @@ class Inputs(NamedTuple):
     """The rows of each side before repeats were dropped."""
     repeats: dict[str, Repeats | None]
 
-    def reversed(self) -> "Inputs":
+    def reversed(self) -> Inputs:
         sent = {"query": self.sent["gallery"], "gallery": self.sent["query"]}
         return self._replace(arrays=self.arrays.reversed(), sent=sent, repeats=dict.fromkeys(SIDES))
 

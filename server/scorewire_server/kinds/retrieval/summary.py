@@ -57,7 +57,7 @@ def add_both(result: pb.RetrievalResult, tags: Mapping[str, str]) -> None:
         result.summaries.append(reverse.summaries[0])
 
 
-def upgrade(result: pb.RetrievalResult, dataset: "Stored | None") -> None:
+def upgrade(result: pb.RetrievalResult, dataset: Stored | None) -> None:
     definition, truth = result.definition, result.labels_digest
     definition.similarity = definition.similarity or "hamming"
     definition.whole_ranking = definition.top_k == _length(result)

@@ -58,7 +58,7 @@ def describe(description: dict[str, Any], message: store_pb2.Dataset) -> None:
     message.contents = f"{len(message.sequences):,} sequences, {message.frames:,} frames, protocol {message.protocol}"
 
 
-def truth(dataset: "Stored", chosen: Sequence[str], call: Call | None = None) -> StoredTruth:
+def truth(dataset: Stored, chosen: Sequence[str], call: Call | None = None) -> StoredTruth:
     """The chosen sequences, or all if none is. Without a call, nothing is charged for them."""
     entries = {entry["name"]: entry for entry in dataset.description["sequences"]}
     limits.check("chosen sequences", len(chosen), MAX_SEQUENCES)

@@ -96,14 +96,14 @@ def _short_digest(value: Any) -> str:
     return hashlib.sha256(json.dumps(value, sort_keys=True).encode()).hexdigest()[:16]
 
 
-def upgrade(result: pb.TrackingResult, dataset: "Stored | None") -> None:
+def upgrade(result: pb.TrackingResult, dataset: Stored | None) -> None:
     for part in result.protocols:
         upgrade(part, dataset)
         result.summaries.extend(part.summaries)
     add(result, [_stored_truth(tracker, result.protocol, dataset) for tracker in result.trackers])
 
 
-def _stored_truth(tracker: pb.TrackingScores, protocol: str, dataset: "Stored | None") -> ScoredTruth:
+def _stored_truth(tracker: pb.TrackingScores, protocol: str, dataset: Stored | None) -> ScoredTruth:
     if dataset is None:
         return _UNKNOWN
     names = tuple(sequence.name for sequence in tracker.sequences)

@@ -40,7 +40,7 @@ class Boxes(NamedTuple):
     columns: Columns
     roles: Roles
 
-    def through(self, frame: int) -> "Boxes":
+    def through(self, frame: int) -> Boxes:
         end = np.searchsorted(self.columns["frames"], np.int64(frame), "right")
         return Boxes({name: column[:end] for name, column in self.columns.items()}, self.roles[:end])
 

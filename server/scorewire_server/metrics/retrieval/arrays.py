@@ -22,7 +22,7 @@ class Lists(NamedTuple):
     values: NDArray[Any]
 
     @staticmethod
-    def of(rows: Sequence[Sequence[int]]) -> "Lists":
+    def of(rows: Sequence[Sequence[int]]) -> Lists:
         values = np.array([value for row in rows for value in row], np.int64)
         return Lists(starts_of(np.array([len(row) for row in rows], np.int64)), values)
 

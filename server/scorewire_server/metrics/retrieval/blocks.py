@@ -24,12 +24,12 @@ class Batch(NamedTuple):
     output_bytes: int
 
 
-def _serially(batch: Batch) -> Generator[Any, None, None]:
+def _serially(batch: Batch) -> Generator[Any]:
     return (batch.function(block, batch.shared) for block in batch.blocks)
 
 
 class Runner(NamedTuple):
-    run: Callable[[Batch], Generator[Any, None, None]] = _serially
+    run: Callable[[Batch], Generator[Any]] = _serially
     """Gives the blocks' outputs in order. A job may run several batches, one at a time."""
     reserve: Callable[[int], object] = lambda size: None
     """Claims the bytes of arrays that last as long as the job."""

@@ -6,12 +6,12 @@ list it in FIGURES. It then exists for codes, embeddings and matrices, per query
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from scorewire.cached import cached_property
 from scorewire_server.metrics.retrieval.arrays import Floats, Integers
 from scorewire_server.metrics.retrieval.orders import GradedSums, Order, TiedOrder, order_of, ratio
 from scorewire_server.metrics.retrieval.ranking import Ranking

@@ -6,12 +6,12 @@ mean or extreme of the same formulas over all orders of the ties.
 An answer has one entry for each query. `k` has one cut-off for each query, and `ks` a rising row of them.
 """
 
+from functools import cached_property
 from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from scorewire.cached import cached_property
 from scorewire_server.metrics.compiled import Kernel
 from scorewire_server.metrics.retrieval.arrays import Flags, Floats, Integers, Ranks, owners_of, starts_of
 from scorewire_server.metrics.retrieval.ranking import Groups, Ranking

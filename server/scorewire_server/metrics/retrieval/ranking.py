@@ -40,7 +40,7 @@ class Ranking(NamedTuple):
     hits: Hits
     groups: Groups
 
-    def from_grade(self, lowest: int) -> "Ranking":
+    def from_grade(self, lowest: int) -> Ranking:
         """The same ranking, in which only the hits from a grade up are relevant."""
         hits, groups = self.hits, self.groups
         kept = hits.grades >= lowest

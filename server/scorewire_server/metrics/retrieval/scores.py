@@ -212,7 +212,10 @@ class Totals:
 
     def _mean_balls(self, sums: BallSums, queries: int) -> Balls:
         if self._settings.radius_average == "pooled":
-            precision, recall = ratio(sums.hits, sums.items), sums.hits / max(self._relevant[self._counted].sum(), 1)
+            precision, recall = (
+                ratio(sums.hits, sums.items),
+                sums.hits / max(int(self._relevant[self._counted].sum()), 1),
+            )
         elif self._settings.radius_average == "non_empty":
             precision, recall = ratio(sums.precision, sums.non_empty), ratio(sums.recall, sums.non_empty)
         else:

@@ -4,12 +4,12 @@ Each kind of relevance lists the `Pairs` of some queries, and bounds their numbe
 """
 
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from scorewire.cached import cached_property
 from scorewire_server.metrics.retrieval.arrays import Flags, Grades, Integers, Lists, owners_of, spans, starts_of
 
 OUTSIDE = -1
@@ -23,7 +23,7 @@ class Pairs(NamedTuple):
     items: Integers
     grades: Grades
 
-    def only(self, kept: Flags) -> "Pairs":
+    def only(self, kept: Flags) -> Pairs:
         return self if kept.all() else Pairs(self.owners[kept], self.items[kept], self.grades[kept])
 
 

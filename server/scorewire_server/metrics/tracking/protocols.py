@@ -1,11 +1,11 @@
 """Each protocol as a row of rules for the one engine."""
 
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 from typing import Literal
 
 import numpy as np
 
-from scorewire.cached import cached_property
 from scorewire_server.errors import InvalidInput
 from scorewire_server.metrics.tracking.records import Flaw, Floats
 
