@@ -59,9 +59,7 @@ def given(**values: Any) -> dict[str, Any]:
     return {name: value for name, value in values.items() if value is not None and value is not False and value != ()}
 
 
-connection = group(
-    "client",
-    _connect,
+_CONNECTION_OPTIONS = (
     option("--server", metavar="HOST:PORT", help="A shared server. [env: SCOREWIRE_SERVER, SCOREWIRE_TOKEN]"),
     option("--ca", metavar="FILE", help="A certificate to trust. [env: SCOREWIRE_CA]"),
     option("--plaintext", is_flag=True, envvar="SCOREWIRE_PLAINTEXT", help="Send everything, token too, without TLS."),
@@ -69,6 +67,11 @@ connection = group(
     option("--retry-seconds", type=float, metavar="SECONDS", help="How long to wait for an unreachable server."),
     option("--data-dir", metavar="DIR", help="Without a server: the store to use. [env: SCOREWIRE_DATA_DIR]"),
 )
+connection = group("client", _connect, *_CONNECTION_OPTIONS)
+late_connection = group(
+    "connect", lambda **settings: functools.cache(lambda: _connect(**settings)), *_CONNECTION_OPTIONS
+)
+"""Gives a function that returns the client, so that files can be parsed while the client's modules are imported."""
 resampling = group(
     "resampling",
     given,

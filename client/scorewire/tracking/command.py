@@ -1,6 +1,6 @@
 """`scorewire tracking`."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from typing import TYPE_CHECKING, Any, cast
 
 import click
@@ -61,9 +61,9 @@ DATASET_OPTIONS = (
 @click.option("--figure", type=choice(*LABELS), help="The figure in the tables of sequences, attributes and worst.")
 @table_options
 @plot_options
-@options.connection
+@options.late_connection
 def command(
-    client: Client,
+    connect: Callable[[], Client],
     output: Output,
     plots: Plots,
     truth: Sequence[str],
@@ -90,7 +90,7 @@ def command(
     settings.update({grid: _thresholds(grid, settings[grid]) for grid in _GRIDS if grid in settings})
     settings["compare"] = others["compare"] or "comparison" in tables
     settings.setdefault("truth_format", "xywh")  # the library's default is the results' format
-    stored = None if truth else client.datasets.get(recording["dataset"])
+    stored = None if truth else connect().datasets.get(recording["dataset"])
     files = read_tracking(
         truth or None,
         results,
@@ -99,7 +99,7 @@ def command(
         attribute_names=_names(attribute_names),
         truth_names=stored.sequences if stored else None,
         wait=False,
-        meanwhile=lambda: client.warm_up("tracking"),
+        meanwhile=lambda: connect().warm_up("tracking"),
         formats=(others["box_format"] or "xywh", others["truth_format"] or "xywh"),
     )
     if files.truth_is_folder and "protocol" not in settings:
@@ -108,7 +108,7 @@ def command(
     keeps_frames = others["per_frame"] or "frames" in tables
     plots_frames = plotted or (plots.folder and len(files.selected) == 1 and not (stored and stored.sealing))
     with progress("Scoring") as advance:
-        result = client.tracking(
+        result = connect().tracking(
             trackers=files.trackers,
             truth=files.truth if truth else None,
             sequences=files.selected,
@@ -118,7 +118,7 @@ def command(
         )
     shown = _without_frames(result) if plots_frames and output.as_json and not keeps_frames else result
     show(output, shown, tables, figure, by_sequence=bool(plotted))
-    plots.draw(client, result, sequence=plotted)
+    plots.draw(connect(), result, sequence=plotted)
 
 
 def _names(given: Sequence[str]) -> list[str] | None:
