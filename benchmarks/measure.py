@@ -19,17 +19,24 @@ def best(work, repeats=5, budget=3.0):
     return min(times), value
 
 
-def process(*command, repeats=5, budget=6.0, **settings):
-    """The same for a whole process, with its standard output."""
+def in_turns(*works, rounds=8, budget=20.0):
+    """`best` for each of several. They take turns, so that a slow spell of the machine falls on all of them."""
+    runs, started = [], time.perf_counter()
+    while len(runs) < rounds and time.perf_counter() - started < budget:
+        runs.append([best(work, 3, budget / rounds / len(works)) for work in works])
+    return [min(own, key=lambda run: run[0]) for own in zip(*runs, strict=True)]
+
+
+def output_of(*command, **settings):
     environment = {**os.environ, **{name: str(value) for name, value in settings.items()}}
-    arguments = [str(part) for part in command]
+    done = subprocess.run([str(part) for part in command], capture_output=True, text=True, env=environment)
+    assert done.returncode == 0, done.stderr
+    return done.stdout
 
-    def run():
-        done = subprocess.run(arguments, capture_output=True, text=True, env=environment)
-        assert done.returncode == 0, done.stderr
-        return done.stdout
 
-    return best(run, repeats, budget)
+def process(*command, repeats=5, budget=6.0, **settings):
+    """`best` for a whole process, with its standard output."""
+    return best(lambda: output_of(*command, **settings), repeats, budget)
 
 
 def duration(seconds):

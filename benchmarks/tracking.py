@@ -10,7 +10,7 @@ import numpy as np
 
 import scorewire
 from benchmarks import got10k_report
-from benchmarks.measure import SCOREWIRE, best, duration, header, process, ratio, real_data, row
+from benchmarks.measure import SCOREWIRE, duration, header, in_turns, output_of, ratio, real_data, row
 from scorewire import synthetic
 from scorewire.readers import read_tracking
 from tests.support.processes import Server
@@ -37,18 +37,22 @@ def compare(work, theirs, ours):
 
 
 def whole_process(work, truth, trackers):
-    theirs, printed = process(sys.executable, got10k_report.__file__, truth, *trackers)
     results = [part for tracker in trackers for part in ("--results", tracker)]
-    ours, table = process(SCOREWIRE, "tracking", "--truth", truth, *results, "--protocol", "got10k-ope", repeats=10)
+    (theirs, printed), (ours, table) = in_turns(
+        partial(output_of, sys.executable, got10k_report.__file__, truth, *trackers),
+        partial(output_of, SCOREWIRE, "tracking", "--truth", truth, *results, "--protocol", "got10k-ope"),
+        budget=40,
+    )
     assert printed.split()[-1] in table
     compare(work, theirs, ours)
 
 
 def in_memory(work, clients, predicted, truth):
     pairs = [(predicted[name].copy(), truth[name]) for name in truth]
-    theirs, their_auc = best(partial(got10k_report.success_auc, pairs))
-    for name, client in clients.items():
-        ours, result = best(partial(client.tracking, predicted=predicted, truth=truth, protocol="got10k-ope"), 15)
+    job = {"predicted": predicted, "truth": truth, "protocol": "got10k-ope"}
+    calls = [partial(client.tracking, **job) for client in clients.values()]
+    (theirs, their_auc), *timed = in_turns(partial(got10k_report.success_auc, pairs), *calls)
+    for name, (ours, result) in zip(clients, timed, strict=True):
         assert abs(result.success_auc - their_auc) < 1e-9
         compare(f"{work}, {name}", theirs, ours)
 
