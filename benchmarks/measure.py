@@ -41,7 +41,7 @@ def process(*command, repeats=5, budget=6.0, **settings):
 
 def duration(seconds):
     for unit, size in (("s", 1), ("ms", 1e-3)):
-        if seconds >= size:
+        if seconds >= 0.9995 * size:  # what would round to 1e+03 of the next unit
             return f"{seconds / size:.3g} {unit}"
     return f"{seconds / 1e-6:.3g} µs"
 
