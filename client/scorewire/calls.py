@@ -5,7 +5,7 @@ import logging
 import threading
 from collections.abc import Callable, Iterable
 from concurrent.futures import Future, InvalidStateError
-from typing import Any
+from typing import Any, NoReturn
 
 from scorewire.results import received
 from scorewire.transport.base import Control, Progress, Transport
@@ -16,6 +16,12 @@ class Calls:
     def __init__(self, transport: Transport, timeout: float | None) -> None:
         self.transport, self._timeout = transport, timeout
         self._background: set[threading.Thread] = set()
+
+    def __reduce__(self) -> NoReturn:
+        raise TypeError(
+            "a scorewire client cannot be pickled, which would put its token in a checkpoint: "
+            "call scorewire.connect() in the process that needs it"
+        )
 
     def control(self, timeout: float | None = None, progress: Progress | None = None) -> Control:
         return Control(self._timeout if timeout is None else timeout, progress)

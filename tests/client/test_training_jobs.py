@@ -77,6 +77,11 @@ def test_results_flatten_and_pickle(embedded):
         _ = both.success_auc
 
 
+def test_a_client_says_why_it_cannot_be_sent_to_a_worker(client):
+    with pytest.raises(TypeError, match=r"call scorewire\.connect\(\) in the process"):
+        pickle.dumps(client)
+
+
 FORKING = """
 import multiprocessing, scorewire
 from scorewire import synthetic
