@@ -16,7 +16,7 @@ from scorewire_server.serving.account import Account
 from scorewire_server.serving.arrivals import Arrivals
 from scorewire_server.serving.budget import MemoryBudget
 from scorewire_server.serving.plot_workers import PlotWorkers
-from scorewire_server.serving.turns import Turns, Worker
+from scorewire_server.serving.turns import LoopTurns, Turns, Worker
 
 LINGERING_BYTES = 64 << 10
 """A larger message stays counted until its client has read it, since a transport cannot drop what it began to write."""
@@ -42,7 +42,7 @@ class Exchange:
         self.call = Call(caller, self._check, self._report, self._reserve, self._aside)
         self.progress: tuple[int, int] | None = None
         self.interruption: ServiceError | None = None
-        self._shared, self._worker = shared, Worker(party)
+        self._shared, self._worker, self._loop_turns = shared, Worker(party), LoopTurns()
         self._task, self._loop_thread = asyncio.current_task(), threading.get_ident()
         self._seated_thread: int | None = None
         self._unfinished: list[Future[Any] | asyncio.Future[Any]] = []
@@ -186,6 +186,7 @@ class Exchange:
             raise Cancelled("the call has ended")
         if self._seated_thread == threading.get_ident():
             self._shared.turns.offer(self._worker)
+            self._loop_turns.offer()
 
     def _report(self, done: int, total: int) -> None:
         self.progress = done, total

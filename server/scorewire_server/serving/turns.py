@@ -4,12 +4,14 @@ Few work at once, so that each token gets an equal share of the cores however ma
 event loop, which answers health checks, competes with only a few threads for Python's lock.
 """
 
+import asyncio
 import threading
 import time
 from collections import Counter
 from dataclasses import dataclass, field
 
 _TURN_SECONDS = 0.02
+_LOOP_TURN_SECONDS = 0.004  # a health check takes about ten turns of the event loop
 _OVERDUE_SECONDS = 0.5  # a call that goes this long without a check may be waiting for a disk, so it makes room
 
 
@@ -79,3 +81,22 @@ class Turns:
     def _unseat(self, worker: Worker) -> None:
         self._working.remove(worker)
         worker.seconds += time.monotonic() - worker.started
+
+
+class LoopTurns:
+    """Stops a working thread whenever the event loop has fallen behind, until it has had a turn.
+
+    Python takes its lock from a thread only if that has held it without a break. One that lets go for microseconds, as
+    around each small kernel call, has it back before the loop wakes, and could keep the loop out for most of a second.
+    """
+
+    def __init__(self) -> None:
+        self._loop, self._asked = asyncio.get_running_loop(), time.monotonic()
+        self._answered: threading.Event | None = None
+
+    def offer(self) -> None:
+        if time.monotonic() - self._asked > _LOOP_TURN_SECONDS:
+            if self._answered:
+                self._answered.wait(_OVERDUE_SECONDS)
+            self._answered, self._asked = threading.Event(), time.monotonic()
+            self._loop.call_soon_threadsafe(self._answered.set)
